@@ -1,7 +1,6 @@
 """The ops, and the laws that writers rely on."""
 
 import copy
-import time
 from itertools import permutations
 
 import pytest
@@ -182,11 +181,27 @@ def test_an_op_between_keyed_ones_sees_their_work_and_they_its(op, expected):
 
 
 def test_a_full_batch_reads_a_long_list_once():
-    document, batch = {"items": [{"id": n} for n in range(50_000)]}, []
+    reads = []
+
+    class Counted(list):
+        """Notes how many items each access reads, in its copies too."""
+
+        def __getitem__(self, position):
+            reads.append(len(range(len(self))[position]) if isinstance(position, slice) else 1)
+            return super().__getitem__(position)
+
+        def __iter__(self):
+            reads.append(len(self))
+            return super().__iter__()
+
+        def copy(self):
+            return Counted(self)
+
+    document, batch = {"items": Counted({"id": n} for n in range(5_000))}, []
     for n in range(250):
         batch += [keyed("remove_by_key", n), keyed("set_by_key", {"id": f"new{n}"}), put(["items", "-"], n)]
         batch.append(put(["n"], 1, guard={"path": ["items"], "expected": []}))
-    started = time.process_time()
     items = after(document, *batch)["items"]
-    assert time.process_time() - started < 1
-    assert (len(items), items[0], items[-2:]) == (50_250, {"id": 250}, [{"id": "new249"}, 249])
+    assert isinstance(items, Counted)
+    assert sum(reads) <= 3 * (5_000 + 500)  # To copy the list, to index it, and to close its gaps.
+    assert (len(items), items[0], items[-2:]) == (5_250, {"id": 250}, [{"id": "new249"}, 249])
