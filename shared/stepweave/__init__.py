@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from stepweave.errors import Conflict, Invalid, NotFound, StepweaveError, ToolError, Unavailable
+from stepweave.errors import Conflict, Invalid, NotFound, Stale, StepweaveError, ToolError, Unavailable
 from stepweave.tools.context import ToolContext
 
 if TYPE_CHECKING:
@@ -16,6 +16,7 @@ __all__ = [
     "Invalid",
     "NotFound",
     "Run",
+    "Stale",
     "StepweaveError",
     "ToolContext",
     "ToolError",

@@ -96,3 +96,9 @@ class Unavailable(StepweaveError):
 
 class StatesOff(Unavailable):
     reason = "states_unavailable"
+
+
+class Stale(Conflict):
+    """A write's `If-Match` does not hold."""
+
+    reason = "stale"

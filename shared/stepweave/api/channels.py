@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from fastapi import Query
+from fastapi import Query, Response
 
 from stepweave import paging
 from stepweave.access import reach
+from stepweave.api.conditions import TAGGED, Condition, tagged
 from stepweave.api.door import Body, Limit, Use, Who, keyed_router
 from stepweave.channels.content import Event, Inbound
 from stepweave.channels.providers import ProviderName, provider_class
@@ -37,6 +38,8 @@ class ChannelView:
     """The page of a `web` channel."""
     messages_url: str | None
     """Where a program posts to an `api` channel."""
+    etag: str
+    """For `If-Match`."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +93,7 @@ def _view(services: Services, channel: Channel) -> ChannelView:
         webhook_url=path and public(path),
         chat_url=public(f"/chat/{name}") if channel.provider == "web" else None,
         messages_url=public(f"/api/channels/{name}/messages") if channel.provider == "api" else None,
+        etag=channel.etag,
     )
 
 
@@ -105,25 +109,28 @@ def get_provider_schema(provider: ProviderName) -> Object:
     return provider_class(provider).model_json_schema()
 
 
-@router.put("/channels/{name}")
+@router.put("/channels/{name}", response_model=ChannelView, responses=TAGGED)
 def put_channel(
     services: Use,
     name: str,
     body: ChannelDocument,
+    if_match: Condition,
     new: Annotated[bool, Query(description="Answer 409 if the name is taken.")] = False,
-) -> ChannelView:
-    return _view(services, channels.save(services, name, body, new=new))
+) -> Response:
+    saved = channels.save(services, name, body, new=new, if_match=if_match)
+    return tagged(_view(services, saved), saved.etag)
 
 
-@router.get("/channels/{name}")
-def get_channel(services: Use, name: str) -> ChannelView:
-    return _view(services, channels.find(services, name))
+@router.get("/channels/{name}", response_model=ChannelView, responses=TAGGED)
+def get_channel(services: Use, name: str) -> Response:
+    found = channels.find(services, name)
+    return tagged(_view(services, found), found.etag)
 
 
 @router.delete("/channels/{name}")
-def delete_channel(services: Use, name: str) -> ChannelView:
+def delete_channel(services: Use, name: str, if_match: Condition) -> ChannelView:
     """Deletes a channel with its conversations."""
-    return _view(services, channels.delete(services, name))
+    return _view(services, channels.delete(services, name, if_match))
 
 
 @router.post("/channels/{name}/messages")

@@ -5,10 +5,11 @@ from typing import Annotated, Any, Literal
 from urllib.parse import unquote
 
 import fastapi
-from fastapi import Depends, Query, Request
+from fastapi import Depends, Query, Request, Response
 from starlette.convertors import PathConvertor, register_url_convertor
 
-from stepweave import jsonio, paging
+from stepweave import etags, jsonio, paging
+from stepweave.api.conditions import TAGGED, Condition, tagged
 from stepweave.api.door import Body, Limit, Use, keyed_router
 from stepweave.api.states import states_on
 from stepweave.api.upkeep import PRUNE_SECONDS
@@ -64,6 +65,10 @@ class Fold(Body):
     """`switch` drops the source. `merge` adds its top-level members that the survivor lacks."""
 
 
+def _tagged(record: Record | Written) -> Response:
+    return tagged(record, etags.of_seq(record.seq))
+
+
 @router.get("/states/{name}/records")
 def list_records(
     services: Use,
@@ -92,10 +97,10 @@ def list_writes(
     subject: Whose,
     limit: Limit = paging.DEFAULT_LIMIT,
     cursor: str | None = None,
-) -> Page[Write] | Record:
+) -> Page[Write] | Response:
     """The audit trail, oldest first."""
     if _as_sent(request).lower().endswith("%2fwrites"):  # The router took the end of a key for this route's.
-        return reading.get(services, name, subject._replace(key=f"{subject.key}/writes"))
+        return _tagged(reading.get(services, name, subject._replace(key=f"{subject.key}/writes")))
     return reading.writes(services, name, subject, limit=limit, cursor=cursor)
 
 
@@ -110,15 +115,17 @@ def fold_record(services: Use, name: str, subject: Whose, body: Fold) -> Written
     return upkeep.fold(services, name, subject, Subject.read(body.into), body.mode, Author("fold"))
 
 
-@router.get(_RECORD)
-def get_record(services: Use, name: str, subject: Whose) -> Record:
-    return reading.get(services, name, subject)
+@router.get(_RECORD, response_model=Record, responses=TAGGED)
+def get_record(services: Use, name: str, subject: Whose) -> Response:
+    return _tagged(reading.get(services, name, subject))
 
 
-@router.put(_RECORD)
-def put_record(services: Use, name: str, subject: Whose, document: Annotated[Any, fastapi.Body()]) -> Written:
+@router.put(_RECORD, response_model=Written, responses=TAGGED)
+def put_record(
+    services: Use, name: str, subject: Whose, document: Annotated[Any, fastapi.Body()], if_match: Condition
+) -> Response:
     """Replaces the whole document."""
-    return records.put(services, name, subject, document, _API)
+    return _tagged(records.put(services, name, subject, document, _API, if_match))
 
 
 @router.delete(_RECORD)

@@ -2,9 +2,10 @@
 
 from typing import Annotated
 
-from fastapi import Query
+from fastapi import Query, Response
 
 from stepweave import paging
+from stepweave.api.conditions import TAGGED, Condition, tagged
 from stepweave.api.door import Limit, Use, Who, keyed_router
 from stepweave.paging import Page
 from stepweave.schedules import store
@@ -22,29 +23,31 @@ def list_schedules(
     return store.list_schedules(services, flow=flow, limit=limit, cursor=cursor, who=who)
 
 
-@router.put("/schedules/{name}")
+@router.put("/schedules/{name}", response_model=Schedule, responses=TAGGED)
 def put_schedule(
     services: Use,
     who: Who,
     name: str,
     body: ScheduleDocument,
+    if_match: Condition,
     new: Annotated[bool, Query(description="Answer 409 if the name is taken.")] = False,
-) -> Schedule:
+) -> Response:
     """Makes a schedule, or replaces it whole."""
-    return store.save(
-        services, name, {key: value for key, value in body if key in body.model_fields_set}, new=new, who=who
-    )
+    document = {key: value for key, value in body if key in body.model_fields_set}
+    saved = store.save(services, name, document, new=new, if_match=if_match, who=who)
+    return tagged(saved, saved.etag)
 
 
-@router.get("/schedules/{name}")
-def get_schedule(services: Use, who: Who, name: str) -> Schedule:
-    return store.find(services, name, who)
+@router.get("/schedules/{name}", response_model=Schedule, responses=TAGGED)
+def get_schedule(services: Use, who: Who, name: str) -> Response:
+    found = store.find(services, name, who)
+    return tagged(found, found.etag)
 
 
 @router.delete("/schedules/{name}")
-def delete_schedule(services: Use, who: Who, name: str) -> Schedule:
+def delete_schedule(services: Use, who: Who, name: str, if_match: Condition) -> Schedule:
     """Its runs stay."""
-    return store.delete(services, name, who)
+    return store.delete(services, name, who, if_match)
 
 
 @router.get("/cron")

@@ -7,9 +7,10 @@ from typing import Annotated
 
 from pydantic import Field
 
-from stepweave import expr, jsonio, limits, paging
+from stepweave import etags, expr, jsonio, limits, paging
 from stepweave.channels.provider import Provider
 from stepweave.channels.providers import ProviderName, provider_class
+from stepweave.db.session import Queries
 from stepweave.documents import Document
 from stepweave.errors import Conflict, Finding, Invalid, NotFound
 from stepweave.flow.model import NAME, NAME_RULE, Name, Object
@@ -41,6 +42,7 @@ class Channel:
     provider: ProviderName
     settings: Provider
     route: ChannelRoute | None
+    etag: str
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,14 @@ class Addressed:
         return derived_id(self.channel.name, self.address)
 
 
-def save(services: Services, name: str, document: ChannelDocument, *, new: bool = False) -> Channel:
+def save(
+    services: Services,
+    name: str,
+    document: ChannelDocument,
+    *,
+    new: bool = False,
+    if_match: etags.IfMatch | None = None,
+) -> Channel:
     """With `new` it never replaces a channel."""
     if not NAME.fullmatch(name):
         raise Invalid(f"{jsonio.dumps(name[:80])} cannot name a channel: {NAME_RULE}.")
@@ -71,10 +80,13 @@ def save(services: Services, name: str, document: ChannelDocument, *, new: bool 
             faults.append(Finding("unknown_tool", f"`route.flow`: {flows.no_such_flow(services, route.flow)}"))
         if faults:
             raise Invalid("The channel was not stored.", faults)
-    if not new:
-        services.db.all("channels.save", name=name, document=text)
-    elif not services.db.one("channels.create", name=name, document=text):
-        raise Conflict(f'There is already a channel "{name}". Choose another name.')
+    with services.db.transaction() as db:
+        current = _lock(db, name)
+        if new and current != etags.ABSENT:
+            raise Conflict(f'There is already a channel "{name}". Choose another name.')
+        if if_match:
+            if_match.require(current, f'The channel "{name}"')
+        db.all("channels.save", name=name, document=text)
     return channel
 
 
@@ -89,10 +101,22 @@ def list_channels(services: Services, *, limit: int = paging.DEFAULT_LIMIT, curs
     return paging.page(rows, limit, lambda row: read(*row), lambda row: row.name, lambda row: len(row.document))
 
 
-def delete(services: Services, name: str) -> Channel:
+def delete(services: Services, name: str, if_match: etags.IfMatch | None = None) -> Channel:
     """Its conversations go with it. Open asks can still be answered through the API."""
-    services.db.all("channels.delete", name=(channel := find(services, name)).name)
+    channel = find(services, name)
+    with services.db.transaction() as db:
+        current = _lock(db, name)
+        if if_match:
+            if_match.require(current, f'The channel "{name}"')
+        db.all("channels.delete", name=name)
     return channel
+
+
+def _lock(db: Queries, name: str) -> str:
+    """Keeps out the channel's other writers, and gives its tag."""
+    db.all("channels.lock_name", name=name)
+    row = db.one("channels.lock", name=name)
+    return etags.of_text(row.document) if row else etags.ABSENT
 
 
 def addressed(services: Services, channel: str, address: str | None) -> Addressed:
@@ -113,4 +137,4 @@ def read(name: str, text: str) -> Channel:
     settings = provider_class(document.provider).read(
         document.settings, f"The `settings` of a {document.provider} channel"
     )
-    return Channel(name, document.provider, settings, document.route)
+    return Channel(name, document.provider, settings, document.route, etags.of_text(text))

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import Field
 
-from stepweave import jsonio, limits, paging
+from stepweave import etags, jsonio, limits, paging
 from stepweave.access.principal import ADMIN, Principal
 from stepweave.db.session import Queries, Row
 from stepweave.documents import Document
@@ -63,6 +63,8 @@ class Schedule(Forecast):
     input: Object
     enabled: bool
     last_tick: LastTick | None
+    etag: str
+    """For `If-Match`. A tick does not change it."""
 
 
 def save(
@@ -71,6 +73,7 @@ def save(
     document: dict[str, Any],
     *,
     new: bool = False,
+    if_match: etags.IfMatch | None = None,
     check_input: bool = True,
     who: Principal = ADMIN,
 ) -> Schedule:
@@ -105,6 +108,7 @@ def save(
                 due = row.due_at or due  # A tick that is just due is not lost.
         elif db.one("schedules.count").count >= limits.SCHEDULES:
             raise Conflict(f"There are {limits.SCHEDULES:,} schedules, which is the limit. Delete one first.")
+        _require_match(if_match, name, row)
         db.all("schedules.save", name=name, flow=given.flow, document=text, due=due)
         services.backend.set_timer(name, _timing(given))
         row = db.one("schedules.get", name=name)
@@ -129,10 +133,11 @@ def list_schedules(
     return paging.page(rows, limit, lambda row: _view(services, row), lambda row: row.name, lambda r: len(r.document))
 
 
-def delete(services: Services, name: str, who: Principal = ADMIN) -> Schedule:
+def delete(services: Services, name: str, who: Principal = ADMIN, if_match: etags.IfMatch | None = None) -> Schedule:
     """Its runs stay."""
     with services.db.transaction() as db:
         row = _allowed(NAME.fullmatch(name) and _locked(db, name), name, who)
+        _require_match(if_match, name, row)
         db.all("schedules.delete", name=name)
         services.backend.set_timer(name, None)
     return _view(services, row)
@@ -179,6 +184,11 @@ def _allowed(row: Row, name: str, who: Principal) -> Row:
     return row
 
 
+def _require_match(if_match: etags.IfMatch | None, name: str, row: Row) -> None:
+    if if_match:
+        if_match.require(etags.of_text(row.document) if row else etags.ABSENT, f'The schedule "{name}"')
+
+
 def _timing(document: ScheduleDocument) -> Timing | None:
     return Timing((cron := document.when()).for_aws(), cron.timezone) if document.enabled else None
 
@@ -194,4 +204,6 @@ def _view(services: Services, row: Row) -> Schedule:
     if row.tick is not None:
         last = LastTick(datetime.fromtimestamp(row.tick, UTC), row.run, row.status, jsonio.loads(row.refused))
     ticks = ahead.next_ticks if stored.enabled else []
-    return Schedule(ahead.description, ticks, name=row.name, last_tick=last, **dict(stored))
+    return Schedule(
+        ahead.description, ticks, name=row.name, last_tick=last, etag=etags.of_text(row.document), **dict(stored)
+    )

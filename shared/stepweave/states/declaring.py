@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from stepweave import jsonio
+from stepweave import etags, jsonio, wire
 from stepweave.db.session import Queries
 from stepweave.errors import Conflict, Invalid, NotFound
 from stepweave.runs.services import Services
 from stepweave.spelling import listed
 from stepweave.states import bindings, catalog, rules
-from stepweave.states.catalog import NamedTemplate, State
+from stepweave.states.catalog import NamedTemplate
 from stepweave.states.definition import Attached, Definition
 from stepweave.states.model import NAME, NAME_RULE, Attachment, Declaration, StateTemplate, Subject
 
@@ -19,40 +19,59 @@ _BATCH = {"limit": 200, "bytes": 20_000_000}
 
 
 @dataclass(frozen=True)
+class State(catalog.State):
+    etag: str
+    """For `If-Match`. It changes with the declaration and the attachments, and not with the records."""
+
+
+@dataclass(frozen=True)
 class DeletedState:
     name: str
     records: int
 
 
-def declare(services: Services, name: str, declaration: Declaration) -> State:
+def with_etag(state: catalog.State) -> State:
+    return State(**vars(state), etag=etags.of_text(wire.dumps(state)))
+
+
+def describe(services: Services, name: str, db: Queries | None = None) -> State:
+    return with_etag(catalog.view(catalog.find(services, name, db)))
+
+
+def declare(services: Services, name: str, declaration: Declaration, if_match: etags.IfMatch | None = None) -> State:
     _require_name(name, "state")
 
     def plan(db: Queries) -> list[Definition]:
+        _require_match(services, db, name, if_match)
         attached = catalog.find(services, name, db).attached if catalog.hashes(db, [name]) else {}
         return [Definition(name, declaration, attached)]
 
-    return catalog.view(_redefine(services, plan)[0])
+    return with_etag(catalog.view(_redefine(services, plan)[0]))
 
 
-def attach(services: Services, state: str, template: str, attachment: Attachment) -> State:
+def attach(
+    services: Services, state: str, template: str, attachment: Attachment, if_match: etags.IfMatch | None = None
+) -> State:
     def plan(db: Queries) -> list[Definition]:
         now = catalog.find(services, state, db)
+        _require_match(services, db, state, if_match)
         added = Attached(state, template, catalog.template(db, template), attachment)
         return [replace(now, attached=now.attached | {template: added})]
 
-    return catalog.view(_redefine(services, plan)[0])
+    return with_etag(catalog.view(_redefine(services, plan)[0]))
 
 
-def detach(services: Services, state: str, template: str) -> State:
+def detach(services: Services, state: str, template: str, if_match: etags.IfMatch | None = None) -> State:
     """What the records hold under the attachment's path stays."""
 
     def plan(db: Queries) -> list[Definition]:
         now = catalog.find(services, state, db)
+        _require_match(services, db, state, if_match)
         if template not in now.attached:
             raise NotFound(f'{jsonio.dumps(template[:80])} is not attached to the state "{state}".')
         return [replace(now, attached={name: one for name, one in now.attached.items() if name != template})]
 
-    return catalog.view(_redefine(services, plan)[0])
+    return with_etag(catalog.view(_redefine(services, plan)[0]))
 
 
 def save_template(services: Services, name: str, template: StateTemplate) -> NamedTemplate:
@@ -85,14 +104,21 @@ def delete_template(services: Services, name: str) -> NamedTemplate:
     return NamedTemplate(name, template)
 
 
-def delete_state(services: Services, name: str) -> DeletedState:
+def delete_state(services: Services, name: str, if_match: etags.IfMatch | None = None) -> DeletedState:
     with services.db.transaction() as db:
         db.all("states.lock_definitions")
         catalog.find(services, name, db)
+        _require_match(services, db, name, if_match)
         if users := [f"{row.flow}/{row.node}" for row in db.all("bindings.of_state", state=name)]:
             raise Conflict(f'The state "{name}" is bound to {listed(users)}. Delete those bindings first.')
         db.all("states.lock", state=name)
         return DeletedState(name, db.one("states.delete", state=name).records)
+
+
+def _require_match(services: Services, db: Queries, name: str, if_match: etags.IfMatch | None) -> None:
+    if if_match:
+        current = describe(services, name, db).etag if catalog.hashes(db, [name]) else etags.ABSENT
+        if_match.require(current, f'The state "{name}"')
 
 
 def _redefine(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from stepweave import jsonio
+from stepweave import etags, jsonio
 from stepweave.db.session import Queries
 from stepweave.errors import Invalid
 from stepweave.flow.model import Object
@@ -120,7 +120,12 @@ def apply(services: Services, state: str, subject: Subject, batch: Json, author:
         return Locked(services, db, state, subject).apply(parsed, author, op_id)[0]
 
 
-def put(services: Services, state: str, subject: Subject, data: Json, author: Author) -> Written:
+def put(
+    services: Services, state: str, subject: Subject, data: Json, author: Author, if_match: etags.IfMatch | None = None
+) -> Written:
     """Replaces the whole document. It is how an operator repairs a record, so no regime stands in its way."""
     with services.db.transaction() as db:
-        return Written(True, data, Locked(services, db, state, subject).store(data, [()], author), [])
+        record = Locked(services, db, state, subject)
+        if if_match:
+            if_match.require(etags.of_seq(record.read()[1]), f'The record {subject} of "{state}"')
+        return Written(True, data, record.store(data, [()], author), [])
