@@ -5,6 +5,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from stepweave.api.app import create_app
+from support.flows import fresh_name
 
 KEY = "test-key"
 
@@ -57,6 +58,19 @@ def _api(_local):
 @pytest.fixture
 def api(_api, local_engine):
     return _api
+
+
+@pytest.fixture
+def holder(api):
+    """Makes a key, and gives a client that sends it."""
+
+    def make(role, flows=None, name=None):
+        made = api.submit("keys", {"name": name or fresh_name(), "role": role, "flows": flows})
+        client = type(api)(api.app, headers={"Authorization": f"Bearer {made['key']}"})
+        client.name, client.key, client.portal = made["name"], made["key"], api.portal
+        return client
+
+    return make
 
 
 @pytest.fixture

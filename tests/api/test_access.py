@@ -7,7 +7,8 @@ import pytest
 from fastapi.routing import APIRoute
 
 from stepweave.access.principal import ROLES
-from stepweave.api.policy import LEAST_ROLE, LIMITS_ITSELF
+from stepweave.api.policy import INBOX, LEAST_ROLE, LIMITS_ITSELF
+from support.access import operations, over_mcp
 from support.baton import action, definition
 from support.flows import ask_node, flow, fresh_name, tool_node, transform
 from support.states import State
@@ -20,26 +21,8 @@ PAGES = ("/studio", "/pages/", "/forms/", "/chat/")
 AUTOMATIC = ("/api/flows/{name}", "/api/runs/{id}")
 
 
-@pytest.fixture
-def holder(api):
-    """Makes a key, and gives a client that sends it."""
-
-    def make(role, flows=None, name=None):
-        made = api.submit("keys", {"name": name or fresh_name(), "role": role, "flows": flows})
-        client = type(api)(api.app, headers={"Authorization": f"Bearer {made['key']}"})
-        client.name, client.key, client.portal = made["name"], made["key"], api.portal
-        return client
-
-    return make
-
-
 def simple(**fields):
     return flow([transform("a", "1")], **fields)
-
-
-def operations(api):
-    for path, item in api.app.openapi()["paths"].items():
-        yield from ((method, path, one["operationId"], "security" in one) for method, one in item.items())
 
 
 def passes(client, method, path, name="x", run="x"):
@@ -68,10 +51,13 @@ def test_only_pages_are_left_out_of_the_openapi_document(api):
 
 @pytest.mark.parametrize("role", ROLES)
 def test_a_role_gets_exactly_what_the_table_says(api, holder, role):
-    client = holder(role)
+    client, ladder = holder(role), ["caller", "operator", "author", "admin"]
+    own = holder("caller") if role == "approver" else client
+    run = own.run(api.upload(simple()))["id"]
     for method, path, name, keyed in operations(api):
         if keyed:
-            assert passes(client, method, path) == (ROLES.index(role) >= ROLES.index(LEAST_ROLE[name])), name
+            allowed = name in INBOX if role == "approver" else ladder.index(role) >= ladder.index(LEAST_ROLE[name])
+            assert passes(client, method, path, run=run) == allowed, name
 
 
 def test_a_limited_key_gets_its_own_flows_and_runs_and_nothing_shared(api, holder):
@@ -134,7 +120,7 @@ def test_lists_hold_only_a_keys_own_and_page_in_full(api, holder):
     inner = api.upload(flow([tool_node("s", "send", {"message": "hi"}), ask_node("q")], "s -> q", folder="theirs"))
     own, other = (api.upload(flow([tool_node("c", inner)], folder=folder)) for folder in ("mine", "theirs"))
     runs = [api.run(name) for name in (own, other, inner, own, other)]
-    client, mine = holder("caller", [own]), [runs[0], runs[3]]
+    client, mine = holder("operator", [own]), [runs[0], runs[3]]
     children = [run["children"][0] for run in mine]
 
     assert [one["name"] for one in client.items("flows")] == [own]
@@ -149,14 +135,14 @@ def test_lists_hold_only_a_keys_own_and_page_in_full(api, holder):
         client.read(path, run=runs[1]["id"], code=403)
 
     client.read(f"tools/{inner}", code=403)
-    client.submit(f"flows/{own}/runs", {"step": True}, code=403)
+    holder("caller", [own]).submit(f"flows/{own}/runs", {"step": True}, code=403)
     (theirs,), (ours,) = (api.items("asks", run=run["id"]) for run in (runs[1], runs[0]))
     client.read(f"asks/{theirs['id']}", code=403)
     client.submit(f"asks/{theirs['id']}/answer", {"answer": "x"}, code=403)
     assert client.submit(f"asks/{ours['id']}/answer", {"answer": "x"})["answered_by"] == client.name
     assert client.settled(runs[0])["status"] == "succeeded"
     # A run belongs to its root's flow, and not to the sub-flow's.
-    assert [one["id"] for one in holder("caller", [inner]).items("runs")] == [runs[2]["id"]]
+    assert [one["id"] for one in holder("operator", [inner]).items("runs")] == [runs[2]["id"]]
 
 
 def test_a_limited_author_saves_and_calls_only_its_own(api, holder, stored):
@@ -208,25 +194,18 @@ def test_a_limited_author_keeps_bindings_and_makes_none(api, holder, local_engin
 
 def test_a_key_follows_its_flow_and_never_the_next_holder_of_the_name(api, holder):
     run, new = api.run(simple(), idempotency_key="k"), fresh_name()
-    client = holder("caller", [old := run["flow"]])
+    client = holder("operator", [old := run["flow"]])
     api.submit(f"flows/{old}/rename", {"name": new})
     api.upload(simple(name=old))
     assert client.read("me")["flows"] == [new]
     assert client.read(f"runs/{run['id']}")["result"] == 1
     client.submit(f"flows/{old}/runs", code=403)
-    heir = holder("caller", [old])
+    heir = holder("operator", [old])
     heir.read(f"runs/{run['id']}", code=403)
     heir.submit(f"flows/{old}/runs", {"idempotency_key": "k"}, code=403)
     api.call("DELETE", f"flows/{new}")
     api.upload(simple(name=new))
     assert client.items("flows") == client.items("runs") == client.read("me")["flows"] == []
-
-
-def over_mcp(client, tool, **arguments):
-    """The structured result, or the text of a refusal."""
-    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}}
-    result = client.submit("mcp", call)["result"]
-    return result.get("structuredContent") or result["content"][0]["text"]
 
 
 def renamed(api, run):

@@ -99,7 +99,10 @@ def test_a_key_sees_and_does_only_what_it_may(local_engine):
     def listed(who):
         return {tool["name"] for tool in offering.list_tools(Caller(engine.services, who, bool), None)["tools"]}
 
-    bot, limited = Principal("bot", "caller", frozenset([mine])), Principal("ops", "operator", frozenset([child]))
+    bot, limited = (
+        Principal("1", "bot", "caller", frozenset([mine])),
+        Principal("2", "ops", "operator", frozenset([child])),
+    )
     assert listed(bot) == {mine, "stepweave_run", "stepweave_read_run", "stepweave_answer"}
     assert listed(limited) == {child, *ACTIONS} - {"stepweave_read_record"}
     assert "limited to" in call(bot, child) and "limited to" in call(bot, "stepweave_run", flow=child)
@@ -112,7 +115,7 @@ def test_a_key_sees_and_does_only_what_it_may(local_engine):
     assert call(bot, "stepweave_answer", ask=ask.id, answer="yes")["flow"] == mine
     assert asks.get(engine.services, ask.id).answered_by == "bot"
     assert "limited to" in call(limited, "stepweave_read_record", state=state.name, **subject())
-    assert call(Principal("ops", "operator"), "stepweave_read_record", state=state.name, **subject())["data"] == {
+    assert call(Principal("2", "ops", "operator"), "stepweave_read_record", state=state.name, **subject())["data"] == {
         "n": 1
     }
 

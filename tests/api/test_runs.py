@@ -17,6 +17,7 @@ def test_a_run_reads_as_specified(api):
     assert run == {
         "labels": {},
         "retry_of": None,
+        "started_by": "admin",
         "id": run["id"],
         "flow": document["name"],
         "version": 1,

@@ -12,7 +12,7 @@ EXTERNAL = {"format": "external", "link": "{callback_url}"}
 local_only = pytest.mark.parametrize("engine", ["local"], indirect=True)
 
 
-def key_of(door, name, role="caller"):
+def key_of(door, name, role="approver"):
     key = door.ok("POST", "/api/keys", {"name": name, "role": role})["key"]
     return {"key": False, "headers": {"Authorization": f"Bearer {key}"}}
 

@@ -1,1 +1,4 @@
-"""Who may do what: `principal` is a caller's rights, `keys` stores them, and `reach` holds a key to its flows."""
+"""Who may do what.
+
+`principal` is a key's rights, `keys` stores them, `reach` holds a key to its flows and runs, and `inbox` to its asks.
+"""

@@ -56,7 +56,7 @@ def holder(services: Services, key: str) -> Principal | None:
     """Nothing is cached, so a revocation holds at once in every process."""
     if not _KEY.fullmatch(key) or not (row := services.db.one("keys.use", hash=_hash(key))):
         return None
-    return Principal(row.name, row.role, None if row.flows is None else frozenset(row.flows))
+    return Principal(row.id, row.name, row.role, None if row.flows is None else frozenset(row.flows))
 
 
 def list_keys(services: Services, *, limit: int, cursor: str | None) -> Page[Key]:

@@ -1,4 +1,4 @@
-"""What a key that is limited to flows may touch. Each check is free for a key without a limit."""
+"""What a key may touch: a caller its own runs, and a limited key its flows. Other keys are checked at no cost."""
 
 from stepweave import jsonio
 from stepweave.access.principal import Principal
@@ -15,8 +15,12 @@ from stepweave.tools.builtins import BUILTINS
 
 
 def require_run(services: Services, who: Principal, run: str | None) -> None:
-    """A run belongs to the flow at its root."""
-    if who.flows is None or run is None:
+    """Refuses a run of another starter like one that does not exist. A run belongs to the flow at its root."""
+    if run is None:
+        return
+    if who.only_starter and not who.sees_runs_of(facts.run_facts(services, run).starter):
+        raise facts.no_such_run(run)
+    if who.flows is None:
         return
     owner = services.db.one("keys.run_owner", run=facts.run_facts(services, run).id)
     if not owner or not who.may_use(owner.flow):

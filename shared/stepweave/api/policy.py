@@ -39,6 +39,9 @@ LIMITS_ITSELF = {
 The door does it for those under `/flows/{name}` and `/runs/{id}`, and refuses such a key everywhere else.
 """
 
+INBOX = {"get_me", "list_asks", "get_ask", "answer_ask", "list_messages"}
+"""The routes that an approver may use too. Each keeps from it what went to a channel."""
+
 LEAST_ROLE: dict[str, Role] = {
     # Keys
     "get_me": "caller",
@@ -182,3 +185,9 @@ LEAST_ROLE: dict[str, Role] = {
     "take_backup": "admin",
     "restore_backup": "admin",
 }
+
+
+def least_roles(route: str) -> list[Role]:
+    """Gives the roles of which a key must have one."""
+    least = LEAST_ROLE.get(route, "admin")
+    return [least, "approver"] if route in INBOX else [least]

@@ -81,10 +81,11 @@ def file_tool(services: Use, who: Who, name: str, body: Filing) -> ToolView:
 
 
 @router.post("/tools/{name}/try")
-def try_tool(request: Request, services: Use, name: str, body: ToolCall | None = None) -> RunView:
+def try_tool(request: Request, services: Use, who: Who, name: str, body: ToolCall | None = None) -> RunView:
     """Really calls the tool, in a run of its own whose `flow` reads `try:NAME`."""
     asked = body or ToolCall()
-    return get_run(request, services, trying.try_tool(services, name, asked.input or {}), asked.wait_seconds)
+    run = trying.try_tool(services, name, asked.input or {}, starter=who.id)
+    return get_run(request, services, run, asked.wait_seconds)
 
 
 @router.get("/folders")

@@ -125,6 +125,7 @@ def sent(
     run: str | None,
     inbox: bool,
     flows: list[str] | None = None,
+    starter: str | None = None,
     newest: bool = False,
     limit: int = paging.DEFAULT_LIMIT,
     cursor: str | None = None,
@@ -135,7 +136,7 @@ def sent(
     query = "transcripts.sent_newest" if newest else "transcripts.sent" if run is None else "transcripts.sent_by_run"
     own, after = run is not None and facts.run_facts(services, run).id, paging.number_cursor(cursor) or 2**62 * newest
     return paging.page(
-        services.db.all(query, run=own, inbox=inbox, flows=flows, after=after, limit=limit + 1),
+        services.db.all(query, run=own, inbox=inbox, flows=flows, starter=starter, after=after, limit=limit + 1),
         limit,
         lambda row: {"id": row.id, "run": row.run, "at": row.at, **jsonio.loads(row.content)},
         lambda row: row.number,

@@ -8,12 +8,13 @@ from typing import Annotated, Any, ClassVar
 from pydantic import Field
 
 from stepweave import jsonio, wire
-from stepweave.access import reach
+from stepweave.access import inbox, reach
 from stepweave.access.principal import Principal, Role
 from stepweave.documents import Document
 from stepweave.errors import Forbidden
 from stepweave.flow.model import Object
 from stepweave.runs import asks, control, facts, start, views, waiting
+from stepweave.runs.asks import Ask
 from stepweave.runs.services import Services
 from stepweave.states import catalog, reading
 from stepweave.states.model import Subject
@@ -26,6 +27,10 @@ _ROOM = {"most": 500_000, "budget": 500_000}
 _MOST_ASKS = 20
 _OF_AN_ASK = ("id", "node", "question", "format", "options", "schema", "data", "attempts_left", "deadline")
 """Not its `link`, which answers without a key."""
+_FOR_A_PERSON = (
+    "A person must approve this, and you cannot. Tell the user that it waits for approval, and use stepweave_read_run "
+    "later to learn the outcome."
+)
 
 Wait = Annotated[float, Field(ge=0, description="How long to wait for the run to end or to need something, up to 25.")]
 RunId = Annotated[str, Field(description="The run's id.")]
@@ -63,12 +68,14 @@ class Caller:
             told["error"] = view.error
         elif view.ended_at is None:
             found = asks.list_asks(services, run=run, status="open", limit=_MOST_ASKS).items
-            told["asks"] = [
-                {key: getattr(ask, key) for key in _OF_AN_ASK if getattr(ask, key) is not None} for ask in found
-            ]
+            told["asks"] = [self._described(ask) for ask in found]
         if nodes:
             told["nodes"] = view.nodes
         return Outcome(_plain(told), view.status in ("failed", "aborted"))
+
+    def _described(self, ask: Ask) -> Object:
+        told: Object = {key: getattr(ask, key) for key in _OF_AN_ASK if getattr(ask, key) is not None}
+        return told | ({"needs_approval": _FOR_A_PERSON} if inbox.needs_a_person(self.who, ask, assistant=True) else {})
 
 
 class Action(Document):
@@ -101,7 +108,7 @@ class Run(Action):
         if self.step:
             caller.who.require(Step.role)
         key, input = self.idempotency_key, self.input or {}
-        run = start.start_run(caller.services, self.flow, input, idempotency_key=key, step=self.step)
+        run = start.start_run(caller.services, self.flow, input, idempotency_key=key, step=self.step, by=caller.who)
         # An idempotency key may be that of an earlier flow of this name.
         return caller.report(caller.own_run(run), self.wait_seconds, nodes=self.step)
 
@@ -143,7 +150,11 @@ class Abort(Action):
 
 
 class Answer(Action):
-    """Answer an open ask, and give the run as it goes on. An answer that does not fit uses up an attempt."""
+    """Answer an open ask, and give the run as it goes on. An answer that does not fit uses up an attempt.
+
+    You cannot answer an ask that has `needs_approval`, which a `confirm` has unless it names your key. A person must
+    approve it.
+    """
 
     ask: str
     """The ask's id."""
@@ -152,8 +163,7 @@ class Answer(Action):
     wait_seconds: Wait = LONGEST_WAIT
 
     def do(self, caller: Caller) -> Outcome:
-        run = caller.own_run(asks.get(caller.services, self.ask).run)
-        asks.answer(caller.services, self.ask, self.answer, by=caller.who.name)
+        run = inbox.answer(caller.services, caller.who, self.ask, self.answer, assistant=True).run
         return caller.report(facts.run_facts(caller.services, run).root, self.wait_seconds)
 
 

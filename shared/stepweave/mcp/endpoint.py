@@ -15,7 +15,8 @@ _ABOUT = {
     "instructions": (
         "Each flow is a tool, and a call starts a run of it. Do not call it again for a run that has not ended: "
         "while that is `running`, use stepweave_read_run, and while it is `waiting` with `asks`, get their answers "
-        "and give them to stepweave_answer."
+        "and give them to stepweave_answer. An ask with `needs_approval` is not yours to answer: a person must "
+        "approve it."
     ),
 }
 _UNCACHED = {"cacheScope": "private", "ttlMs": 0}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from inspect import getdoc
 from itertools import islice
 
 from stepweave import jsonio, paging
@@ -59,7 +60,7 @@ def _own_tools(caller: Caller) -> Iterator[Object]:
             continue
         schema = {key: value for key, value in kind.model_json_schema().items() if key not in ("title", "description")}
         hints = {"readOnlyHint": kind.reads_only}
-        yield {"name": name, "description": kind.__doc__, "inputSchema": schema, "annotations": hints}
+        yield {"name": name, "description": getdoc(kind), "inputSchema": schema, "annotations": hints}
 
 
 def _flow_tool(caller: Caller, summary: FlowSummary, version: str) -> Object:
@@ -93,6 +94,10 @@ def _output_schema(result: Object, version: str) -> Object:
         "result": result,
         "result_url": {"type": "string", "description": "In place of a `result` that is too large to include."},
         "error": {"type": "object"},
-        "asks": {"type": "array", "items": {"type": "object"}, "description": "For stepweave_answer."},
+        "asks": {
+            "type": "array",
+            "items": {"type": "object"},
+            "description": "For stepweave_answer. A person must approve those that have `needs_approval`.",
+        },
     }
     return {"type": "object", "properties": properties, "required": ["run", "flow", "status"]}

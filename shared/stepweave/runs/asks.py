@@ -136,26 +136,31 @@ def list_asks(
     run: str | None = None,
     status: AskStatus | None = None,
     flows: list[str] | None = None,
+    starter: str | None = None,
+    inbox: bool = False,
     newest: bool = False,
     limit: int = paging.DEFAULT_LIMIT,
     cursor: str | None = None,
 ) -> Page[Ask]:
-    """Oldest first. A run's asks include those of its sub-flows."""
+    """Lists asks, oldest first. A run's include those of its sub-flows, and `inbox` leaves out those on a channel."""
     if newest and run is not None:
         raise Invalid("A run's asks come oldest first. Leave out `newest` or `run`.")
     query = "asks.list_newest" if newest else "asks.list_open" if status == "open" else "asks.list"
     if run is not None:
         run, query = facts.run_facts(services, run).id, "asks.list_of_run"
-    rows = services.db.all(
-        query, run=run, status=status, flows=flows, after=paging.text_cursor(cursor, "~" * newest), limit=limit + 1
-    )
+    filters = {"run": run, "status": status, "flows": flows, "starter": starter, "inbox": inbox}
+    rows = services.db.all(query, **filters, after=paging.text_cursor(cursor, "~" * newest), limit=limit + 1)
     return paging.page(rows, limit, _view, lambda row: row.id, lambda row: len(row.arguments) + len(row.answer or ""))
 
 
 def row_of(services: Services, id: str) -> Row:
     if not is_id(id) or not (row := services.db.one("asks.get", id=id)):
-        raise NotFound(f'There is no ask "{id[:80]}".')
+        raise no_such_ask(id)
     return row
+
+
+def no_such_ask(id: str) -> NotFound:
+    return NotFound(f'There is no ask "{id[:80]}".')
 
 
 def _view(row: Row) -> Ask:

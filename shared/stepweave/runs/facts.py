@@ -35,6 +35,8 @@ class RunFacts:
     tools: list[str]
     epoch: int | None = None
     """When it read its states, in Unix milliseconds. None without bindings."""
+    starter: str | None = None
+    """The id of the key that started its root, or the run that its root retries. None if no key is known to have."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,7 @@ def run_facts(services: Services, run: str, db: Queries | None = None) -> RunFac
             row.stepped,
             row.tools,
             row.epoch,
+            row.starter,
         )
         remember(services, found)
     return found

@@ -44,6 +44,8 @@ class RunSummary:
     created_at: datetime
     ended_at: datetime | None
     labels: dict[str, str]
+    started_by: str | None
+    """The name of the key that started it, if one did."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,7 @@ def list_runs(
     parent: str | None = None,
     roots: bool = False,
     flows: list[str] | None = None,
+    starter: str | None = None,
     since: datetime | None = None,
     until: datetime | None = None,
     label: Iterable[str] = (),
@@ -91,7 +94,9 @@ def list_runs(
         facts.run_facts(services, parent)
     filters: Object = {"flow": flow, "status": status, "parent": parent, "roots": roots, "since": since, "until": until}
     filters |= {"flows": flows, "labels": labels.wanted(label), "conversation": _conversation(channel, address)}
-    rows = services.db.all("views.runs", **filters, before=paging.text_cursor(cursor, "~"), limit=limit + 1)
+    rows = services.db.all(
+        "views.runs", **filters, starter=starter, before=paging.text_cursor(cursor, "~"), limit=limit + 1
+    )
     return paging.page(rows, limit, _summary, lambda row: row.id, _summary_size)
 
 
@@ -167,7 +172,17 @@ def _summary(row: Row) -> RunSummary:
     error = RunError(failure.node, failure.kind, failure.message) if failure else None
     labelled = labels.from_column(row.labels)
     return RunSummary(
-        row.id, row.flow, row.version, row.status, row.parent, row.root, error, row.created_at, row.ended_at, labelled
+        row.id,
+        row.flow,
+        row.version,
+        row.status,
+        row.parent,
+        row.root,
+        error,
+        row.created_at,
+        row.ended_at,
+        labelled,
+        row.started_by,
     )
 
 

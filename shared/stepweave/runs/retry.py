@@ -42,7 +42,7 @@ def retry(services: Services, run: str, version: int | None = None) -> str:
         commit.db.all("retries.link", run=id, of=run)
 
     id = new_id()
-    new = RunFacts(id, own, pinned.machine, id, 0, None, old.origin, True, False, tools, minted.epoch)
+    new = RunFacts(id, own, pinned.machine, id, 0, None, old.origin, True, False, tools, minted.epoch, old.starter)
     start.start_root(services, new, name, text, minted, pins, also=alone)
     return id
 

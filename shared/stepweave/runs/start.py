@@ -4,9 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from stepweave import jsonio
+from stepweave.access.principal import Principal
 from stepweave.compiler import cursor
 from stepweave.compiler.lower import compile_plan
-from stepweave.db.session import Queries
+from stepweave.db.session import Queries, Row
 from stepweave.errors import Conflict, Invalid
 from stepweave.flow.model import Flow, Object
 from stepweave.flow.schemas import misfit
@@ -52,12 +53,16 @@ def start_run(
     idempotency_key: str | None = None,
     step: bool = False,
     turn: Turn | None = None,
+    by: Principal | None = None,
     **options: Json,
 ) -> str:
     """Returns the run's id once it is committed. A key used before gives that run. See `RunOptions`."""
-    key = None if idempotency_key is None else derived_id(jsonio.dumps(idempotency_key))
+    caller = by.only_starter if by else None
+    key = None if idempotency_key is None else _stored_key(idempotency_key, caller)
     if key and (earlier := _started_before(services, name, key, input)):
         return earlier
+    if caller and idempotency_key is not None:
+        _refuse_unrecorded_repeat(services, name, idempotency_key, input, caller)
     pins, tools = pinning.pin(services, name)
     if given := {key: value for key, value in options.items() if value is not None}:
         jsonio.dumps_within_limits(given, "The run's options")
@@ -69,7 +74,7 @@ def start_run(
     machine = flows.install(services, compile_plan(version.plan, stepped=True)) if step else version.machine
 
     id, minted = id or new_id(), mint.resolve(services, version.plan, pins, input)
-    run = RunFacts(id, version.id, machine, id, 0, None, id, False, step, tools, minted.epoch)
+    run = RunFacts(id, version.id, machine, id, 0, None, id, False, step, tools, minted.epoch, by.id if by else None)
     created = start_root(services, run, name, text, minted, pins, key, turn.claim if turn else None)
     # Otherwise another request won the key, or the insert was repeated after its acknowledgement was lost.
     return id if created else (key and _started_before(services, name, key, input)) or id
@@ -157,9 +162,31 @@ class _New:
         return [letter] if created else []
 
 
+def _stored_key(idempotency_key: str, caller: str | None) -> str:
+    """Gives each caller keys of its own, since it must neither get nor learn of another's run."""
+    return derived_id(jsonio.dumps(idempotency_key), *([caller] if caller else []))
+
+
+def _refuse_unrecorded_repeat(services: Services, name: str, idempotency_key: str, input: Json, caller: str) -> None:
+    """Refuses to repeat a run whose starter was not recorded, and may have been this caller.
+
+    The run may as well be another's, so the refusal names no run, and comes only for the very same input.
+    """
+    row = services.db.one("runs.by_key", flow=name, key=_stored_key(idempotency_key, None))
+    if row and services.db.one("runs.may_be_of", run=row.id, starter=caller) and _has_input(row, input):
+        raise Conflict(
+            "This idempotency key has already started a run with this input, so no other was started. "
+            "That run has no recorded starter, so it takes an operator's key to read it."
+        )
+
+
+def _has_input(run: Row, input: Json) -> bool:
+    return jsonio.same(jsonio.loads(run.input), jsonio.loads(jsonio.dumps_within_limits(input, "The input")))
+
+
 def _started_before(services: Services, name: str, key: str, input: Json) -> str | None:
     if not (row := services.db.one("runs.by_key", flow=flows.valid_name(name), key=key)):
         return None
-    if not jsonio.same(jsonio.loads(row.input), jsonio.loads(jsonio.dumps_within_limits(input, "The input"))):
+    if not _has_input(row, input):
         raise Conflict(f"This idempotency key started run {row.id} with other input. Use a new key for new input.")
     return str(row.id)

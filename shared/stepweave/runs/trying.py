@@ -19,7 +19,7 @@ _LISTED_AS = "try:"
 """What the run's `flow` starts with. No flow's name can."""
 
 
-def try_tool(services: Services, name: str, arguments: Object) -> str:
+def try_tool(services: Services, name: str, arguments: Object, *, starter: str | None = None) -> str:
     """Returns the run's id once it is committed. Arguments that do not fit fail the run, as they would in a flow."""
     name = listing.tool(services, name).name
     text = jsonio.dumps_within_limits(arguments, f'The input of "{name}"')
@@ -31,7 +31,7 @@ def try_tool(services: Services, name: str, arguments: Object) -> str:
     pins, tools = _pinned(services, version, called)
 
     id = new_id()
-    run = RunFacts(id, version.id, version.machine, id, 0, None, id, False, False, tools)
+    run = RunFacts(id, version.id, version.machine, id, 0, None, id, False, False, tools, starter=starter)
     start.start_root(services, run, _LISTED_AS + name, text, Mint(), pins)
     return id
 

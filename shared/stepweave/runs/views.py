@@ -72,6 +72,8 @@ class RunView:
     children: list[str]
     trace_id: str
     retry_of: str | None = None
+    started_by: str | None = None
+    """The name of the key that started it, if one did. A sub-flow and a retry have that of the first run."""
     labels: dict[str, str] = field(default_factory=dict)
     input: Json = None
     input_url: str | None = None
@@ -115,6 +117,7 @@ def run_view(services: Services, run: str, room: dict[str, int] = INLINE) -> Run
         children=row.children,
         trace_id=row.root,
         retry_of=row.retry_of,
+        started_by=row.started_by,
         labels=labels.from_column(row.labels),
         input=jsonio.loads(row.input),
         input_url=None if row.input else f"/api/runs/{run}/input",

@@ -1,6 +1,9 @@
 -- name: open
-INSERT INTO stepweave.asks (id, run, path, node, arguments, deadline, conversation, ticket, link)
-VALUES (%(id)s, %(run)s, %(path)s, %(node)s, %(arguments)s, %(deadline)s, %(conversation)s, %(ticket)s, %(link)s);
+INSERT INTO stepweave.asks (id, run, path, node, arguments, deadline, conversation, ticket, link, starter)
+VALUES (
+    %(id)s, %(run)s, %(path)s, %(node)s, %(arguments)s, %(deadline)s, %(conversation)s, %(ticket)s, %(link)s,
+    (SELECT starter FROM stepweave.runs WHERE id = %(run)s)
+);
 
 -- name: by_ticket
 SELECT * FROM stepweave.asks WHERE ticket = %(ticket)s;
@@ -75,19 +78,39 @@ WITH RECURSIVE tree AS (
     SELECT runs.id FROM stepweave.runs JOIN tree ON runs.parent = tree.id
 )
 SELECT asks.* FROM stepweave.asks JOIN tree ON asks.run = tree.id
-WHERE asks.id > %(after)s AND status = coalesce(%(status)s, status) ORDER BY asks.id LIMIT %(limit)s;
+WHERE asks.id > %(after)s AND status = coalesce(%(status)s, status) AND (NOT %(inbox)s OR conversation IS NULL)
+ORDER BY asks.id LIMIT %(limit)s;
 
 -- name: list_open
-SELECT * FROM stepweave.asks WHERE id > %(after)s AND status = 'open'
-  AND (%(flows)s::text[] IS NULL OR (SELECT flow FROM stepweave.run_owners WHERE run = asks.run) = ANY(%(flows)s))
-ORDER BY id LIMIT %(limit)s;
+-- This and the next two have a branch for each index, as `views.runs` has.
+WITH found AS NOT MATERIALIZED (
+    SELECT * FROM stepweave.asks
+    WHERE id > %(after)s AND status = 'open' AND (NOT %(inbox)s OR conversation IS NULL)
+      AND (%(flows)s::text[] IS NULL OR (SELECT flow FROM stepweave.run_owners WHERE run = asks.run) = ANY(%(flows)s))
+)
+(SELECT * FROM found WHERE %(starter)s::text IS NULL ORDER BY id LIMIT %(limit)s)
+UNION ALL
+(SELECT * FROM found WHERE starter BETWEEN %(starter)s AND %(starter)s ORDER BY starter, id LIMIT %(limit)s)
+ORDER BY id;
 
 -- name: list
-SELECT * FROM stepweave.asks WHERE id > %(after)s AND status = coalesce(%(status)s, status)
-  AND (%(flows)s::text[] IS NULL OR (SELECT flow FROM stepweave.run_owners WHERE run = asks.run) = ANY(%(flows)s))
-ORDER BY id LIMIT %(limit)s;
+WITH found AS NOT MATERIALIZED (
+    SELECT * FROM stepweave.asks
+    WHERE id > %(after)s AND status = coalesce(%(status)s, status) AND (NOT %(inbox)s OR conversation IS NULL)
+      AND (%(flows)s::text[] IS NULL OR (SELECT flow FROM stepweave.run_owners WHERE run = asks.run) = ANY(%(flows)s))
+)
+(SELECT * FROM found WHERE %(starter)s::text IS NULL ORDER BY id LIMIT %(limit)s)
+UNION ALL
+(SELECT * FROM found WHERE starter BETWEEN %(starter)s AND %(starter)s ORDER BY starter, id LIMIT %(limit)s)
+ORDER BY id;
 
 -- name: list_newest
-SELECT * FROM stepweave.asks WHERE id < %(after)s AND status = coalesce(%(status)s, status)
-  AND (%(flows)s::text[] IS NULL OR (SELECT flow FROM stepweave.run_owners WHERE run = asks.run) = ANY(%(flows)s))
-ORDER BY id DESC LIMIT %(limit)s;
+WITH found AS NOT MATERIALIZED (
+    SELECT * FROM stepweave.asks
+    WHERE id < %(after)s AND status = coalesce(%(status)s, status) AND (NOT %(inbox)s OR conversation IS NULL)
+      AND (%(flows)s::text[] IS NULL OR (SELECT flow FROM stepweave.run_owners WHERE run = asks.run) = ANY(%(flows)s))
+)
+(SELECT * FROM found WHERE %(starter)s::text IS NULL ORDER BY id DESC LIMIT %(limit)s)
+UNION ALL
+(SELECT * FROM found WHERE starter BETWEEN %(starter)s AND %(starter)s ORDER BY starter DESC, id DESC LIMIT %(limit)s)
+ORDER BY id DESC;

@@ -7,9 +7,10 @@ WITH conversation AS (
     SET active_at = clock_timestamp(), due_at = least(old.due_at, excluded.due_at), nudges = old.nudges + 1
     RETURNING id
 )
-INSERT INTO stepweave.messages (id, conversation, kind, status, content, link, ticket, run, ask)
+INSERT INTO stepweave.messages (id, conversation, kind, status, content, link, ticket, run, ask, starter)
 VALUES (
-    %(id)s, (SELECT id FROM conversation), %(kind)s, %(status)s, %(content)s, %(link)s, %(ticket)s, %(run)s, %(ask)s
+    %(id)s, (SELECT id FROM conversation), %(kind)s, %(status)s, %(content)s, %(link)s, %(ticket)s, %(run)s, %(ask)s,
+    (SELECT starter FROM stepweave.runs WHERE id = %(run)s AND %(kind)s::text = 'send')
 ) ON CONFLICT DO NOTHING;
 
 -- name: nudge

@@ -11,7 +11,7 @@ WITH noted AS (
     UPDATE stepweave.keys SET last_used_at = now()
     WHERE hash = %(hash)s AND revoked_at IS NULL AND coalesce(last_used_at < now() - interval '1 minute', true)
 )
-SELECT name, role, flows FROM stepweave.keys WHERE hash = %(hash)s AND revoked_at IS NULL;
+SELECT id, name, role, flows FROM stepweave.keys WHERE hash = %(hash)s AND revoked_at IS NULL;
 
 -- name: list
 SELECT * FROM stepweave.keys WHERE id > %(after)s ORDER BY id LIMIT %(limit)s;

@@ -3,12 +3,12 @@
 WITH run AS (
     INSERT INTO stepweave.runs (
         id, flow, version_id, machine, input, root, depth, labels, parent, parent_path, parent_node,
-        origin, reuses, stepped, idempotency_key, pins, pinned, tools, owner, epoch, subjects
+        origin, reuses, stepped, idempotency_key, pins, pinned, tools, owner, epoch, subjects, starter, starter_recorded
     ) VALUES (
         %(id)s, %(flow)s, %(version_id)s, %(machine)s, %(input)s, %(root)s, %(depth)s, %(labels)s,
         %(parent)s, %(parent_path)s,
         %(parent_node)s, %(origin)s, %(reuses)s, %(stepped)s, %(key)s, %(pins)s, %(pinned)s, %(tools)s,
-        %(owner)s, %(epoch)s, %(subjects)s
+        %(owner)s, %(epoch)s, %(subjects)s, %(starter)s, true
     ) ON CONFLICT DO NOTHING
     RETURNING id
 ), event AS (
@@ -19,12 +19,17 @@ INSERT INTO stepweave.outbox (id, run, effect) SELECT %(letter)s, id, %(effect)s
 -- name: by_key
 SELECT id, input FROM stepweave.runs WHERE flow = %(flow)s AND idempotency_key = %(key)s;
 
+-- name: may_be_of
+-- Gives a row if the run's starter was not recorded, and this key is old enough to have been it.
+SELECT keys.id FROM stepweave.runs JOIN stepweave.keys ON keys.created_at <= runs.created_at
+WHERE runs.id = %(run)s AND NOT starter_recorded AND keys.id = %(starter)s;
+
 -- name: attempted
 SELECT FROM stepweave.runs WHERE origin = %(origin)s AND origin <> id LIMIT 1;
 
 -- name: facts
 SELECT id, version_id, machine, root, depth, parent, parent_path, parent_node, origin, reuses, stepped, tools,
-       epoch
+       epoch, starter
 FROM stepweave.runs WHERE id = %(run)s;
 
 -- name: input

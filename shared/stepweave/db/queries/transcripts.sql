@@ -21,16 +21,27 @@ FROM stepweave.messages JOIN stepweave.conversations ON conversations.id = conve
 WHERE status = 'dead' AND channel = %(channel)s AND number > %(after)s ORDER BY number LIMIT %(limit)s;
 
 -- name: sent
-SELECT id, number, run, content, at FROM stepweave.messages
-WHERE kind = 'send' AND status = 'sent' AND number > %(after)s AND (NOT %(inbox)s OR conversation IS NULL)
-  AND (%(flows)s::text[] IS NULL OR (SELECT flow FROM stepweave.run_owners WHERE run = messages.run) = ANY(%(flows)s))
-ORDER BY number LIMIT %(limit)s;
+-- This and the next have a branch for each index, as `views.runs` has.
+WITH found AS NOT MATERIALIZED (
+  SELECT id, number, run, content, at, starter FROM stepweave.messages
+  WHERE kind = 'send' AND status = 'sent' AND number > %(after)s AND (NOT %(inbox)s OR conversation IS NULL)
+    AND (%(flows)s::text[] IS NULL OR (SELECT flow FROM stepweave.run_owners WHERE run = messages.run) = ANY(%(flows)s))
+)
+(SELECT * FROM found WHERE %(starter)s::text IS NULL ORDER BY number LIMIT %(limit)s)
+UNION ALL
+(SELECT * FROM found WHERE starter BETWEEN %(starter)s AND %(starter)s ORDER BY starter, number LIMIT %(limit)s)
+ORDER BY number;
 
 -- name: sent_newest
-SELECT id, number, run, content, at FROM stepweave.messages
-WHERE kind = 'send' AND status = 'sent' AND number < %(after)s AND (NOT %(inbox)s OR conversation IS NULL)
-  AND (%(flows)s::text[] IS NULL OR (SELECT flow FROM stepweave.run_owners WHERE run = messages.run) = ANY(%(flows)s))
-ORDER BY number DESC LIMIT %(limit)s;
+WITH found AS NOT MATERIALIZED (
+  SELECT id, number, run, content, at, starter FROM stepweave.messages
+  WHERE kind = 'send' AND status = 'sent' AND number < %(after)s AND (NOT %(inbox)s OR conversation IS NULL)
+    AND (%(flows)s::text[] IS NULL OR (SELECT flow FROM stepweave.run_owners WHERE run = messages.run) = ANY(%(flows)s))
+)
+(SELECT * FROM found WHERE %(starter)s::text IS NULL ORDER BY number DESC LIMIT %(limit)s)
+UNION ALL
+(SELECT * FROM found WHERE starter BETWEEN %(starter)s AND %(starter)s ORDER BY starter DESC, number DESC LIMIT %(limit)s)
+ORDER BY number DESC;
 
 -- name: sent_by_run
 WITH RECURSIVE tree AS (

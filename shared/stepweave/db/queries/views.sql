@@ -2,7 +2,7 @@
 -- The run and its top-level entries, from one snapshot. An output is left out if it is over `most` bytes, or if it
 -- would take the outputs, smallest first, past `budget`.
 SELECT runs.id, flow, version_id, runs.status, parent, root, retry_of, created_at, runs.ended_at, runs.error,
-       labels,
+       labels, coalesce((SELECT name FROM stepweave.keys WHERE keys.id = starter), starter) AS started_by,
        CASE WHEN octet_length(runs.input) <= %(most)s THEN runs.input END AS input,
        CASE WHEN octet_length(result) <= %(most)s THEN result END AS result,
        ARRAY(SELECT id FROM stepweave.runs AS child WHERE child.parent = %(run)s ORDER BY id LIMIT 10000) AS children,
@@ -26,22 +26,30 @@ SELECT CASE WHEN %(which)s = 'input' THEN input WHEN status <> 'cancelled' THEN 
 FROM stepweave.journal WHERE run = %(run)s AND path = %(path)s AND node = %(node)s;
 
 -- name: runs
-SELECT runs.id, flow, version, status, parent, root, error, runs.created_at, ended_at, labels
-FROM stepweave.runs JOIN stepweave.versions ON versions.id = version_id
-WHERE runs.id < %(before)s
-  AND (%(flow)s::text IS NULL OR flow = %(flow)s)
-  AND (%(status)s::text IS NULL OR status = %(status)s)
-  AND (%(parent)s::text IS NULL OR parent = %(parent)s)
-  AND (%(flows)s::text[] IS NULL OR (SELECT flow FROM stepweave.run_owners WHERE run = runs.id) = ANY(%(flows)s))
-  AND (NOT %(roots)s OR parent IS NULL)
-  AND (%(labels)s::text[] IS NULL OR labels @> %(labels)s)
-  AND (%(conversation)s::text IS NULL OR runs.id = ANY(ARRAY(
-      SELECT run FROM stepweave.messages WHERE conversation = %(conversation)s AND kind IN ('message', 'event')
-      UNION SELECT root FROM stepweave.asks JOIN stepweave.runs ON runs.id = run WHERE conversation = %(conversation)s
-  )))
-  AND (%(since)s::timestamptz IS NULL OR runs.created_at >= %(since)s)
-  AND (%(until)s::timestamptz IS NULL OR runs.created_at < %(until)s)
-ORDER BY runs.id DESC LIMIT %(limit)s;
+-- Only one of the two branches gives rows. Each has its own index, which a prepared plan with an OR would not use.
+-- With `starter =`, it could walk the primary key past all the runs of a busier key.
+WITH found AS NOT MATERIALIZED (
+  SELECT runs.id, flow, version, status, parent, root, error, runs.created_at, ended_at, labels, starter,
+         coalesce((SELECT name FROM stepweave.keys WHERE keys.id = starter), starter) AS started_by
+  FROM stepweave.runs JOIN stepweave.versions ON versions.id = version_id
+  WHERE runs.id < %(before)s
+    AND (%(flow)s::text IS NULL OR flow = %(flow)s)
+    AND (%(status)s::text IS NULL OR status = %(status)s)
+    AND (%(parent)s::text IS NULL OR parent = %(parent)s)
+    AND (%(flows)s::text[] IS NULL OR (SELECT flow FROM stepweave.run_owners WHERE run = runs.id) = ANY(%(flows)s))
+    AND (NOT %(roots)s OR parent IS NULL)
+    AND (%(labels)s::text[] IS NULL OR labels @> %(labels)s)
+    AND (%(conversation)s::text IS NULL OR runs.id = ANY(ARRAY(
+        SELECT run FROM stepweave.messages WHERE conversation = %(conversation)s AND kind IN ('message', 'event')
+        UNION SELECT root FROM stepweave.asks JOIN stepweave.runs ON runs.id = run WHERE conversation = %(conversation)s
+    )))
+    AND (%(since)s::timestamptz IS NULL OR runs.created_at >= %(since)s)
+    AND (%(until)s::timestamptz IS NULL OR runs.created_at < %(until)s)
+)
+(SELECT * FROM found WHERE %(starter)s::text IS NULL ORDER BY id DESC LIMIT %(limit)s)
+UNION ALL
+(SELECT * FROM found WHERE starter BETWEEN %(starter)s AND %(starter)s ORDER BY starter DESC, id DESC LIMIT %(limit)s)
+ORDER BY id DESC;
 
 -- name: events
 SELECT id, at, type, path, node, data FROM stepweave.events
