@@ -2,7 +2,8 @@
 
 `syntax` gives a text's tree, from which `demand` learns what it reads and `plain` answers simple forms in this
 process. `evaluation` hands any other text, wrapped by `program`, to a `pool` of processes that run `worker`,
-because libjq holds the GIL, cannot be interrupted, and aborts when it runs out of memory.
+because libjq holds the GIL, cannot be interrupted, and aborts when it runs out of memory. `times` adds
+the functions for dates and zones to the programs that call them.
 """
 
 from stepweave.expr.calls import state_calls

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from stepweave import jsonio
 from stepweave.errors import KINDS, Fault, Unavailable
-from stepweave.expr import program, sandbox, values, worker
+from stepweave.expr import program, sandbox, times, values, worker, zone_tables
 from stepweave.expr.plain import NotPlain, compile_plain
 from stepweave.expr.syntax import UNREADABLE
 from stepweave.jsonio import Json
@@ -34,7 +34,10 @@ def evaluate_in_child(text: str, data: Json, variables: Mapping[str, Json]) -> J
     if found := UNREADABLE.search(text):
         raise Fault(program.unreadable(text, found.start()), "bad_input")
     names = program.used(text, variables)
-    packed, stand_ins = values.pack([data, *(variables[name] for name in names)])
+    given = [data, *(variables[name] for name in names)]
+    if needs := times.needs(text):
+        given.append(zone_tables.table(needs.zones))
+    packed, stand_ins = values.pack(given)
     outcome, body = sandbox.run(program.alone(text, names), program.wrapped(text, names), packed)
     match outcome:
         case worker.VALUE:

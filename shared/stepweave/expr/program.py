@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from stepweave.expr import times
+
 _VARIABLE = re.compile(r"\$([A-Za-z_][A-Za-z0-9_]*)")
 _STATE_FUNCTION = re.compile(r"\btjq_[A-Za-z0-9_]+")
 _COMPLAINT = re.compile(r"jq: error: (.*?)(?: at <top-level>, line (\d+), column (\d+):)?$", re.MULTILINE)
@@ -34,6 +36,8 @@ def alone(text: str, names: Iterable[str], *, with_bindings: bool = False) -> st
     Nothing follows the text. What precedes it makes `import` and `include` syntax errors before any file is read.
     """
     head = "".join(f". as ${name} | " for name in names)
+    if needs := times.needs(text):
+        head += needs.stubs
     if with_bindings:
         head += "".join(f"def {name}(x): .; " for name in sorted(set(_STATE_FUNCTION.findall(text))))
         head += "def attachment(a; b): .; "
@@ -43,9 +47,12 @@ def alone(text: str, names: Iterable[str], *, with_bindings: bool = False) -> st
 def wrapped(text: str, names: Iterable[str]) -> str:
     """A program from `[data, *variables]` to `[succeeded, JSON text]`. Only `tojson` keeps big integers whole.
 
+    If the text needs `times`, the input ends with a table of zones.
     The text is followed by two line ends because a comment that ends in a backslash swallows one.
     """
     bindings = "".join(f".[{index}] as ${name} | " for index, name in enumerate(names, 1))
+    if needs := times.needs(text):
+        bindings = f".[-1] as $_zones | {needs.definitions}{bindings}"
     return f"{_PRELUDE}{bindings}.[0] | try (({text}\n\n) | [true, tojson]) catch [false, tojson]"
 
 

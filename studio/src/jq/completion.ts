@@ -10,10 +10,11 @@ export const KEYWORDS = new Set(
 );
 const OVER_ITEMS = new Set("map sort_by group_by unique_by min_by max_by any all".split(" "));
 const BUILT_INS =
-  `add all any ascii_downcase ascii_upcase ceil contains(x) del(path) empty endswith(text) error(message)
-  first flatten floor from_entries fromjson group_by(f) gsub(regex;text) has(key) join(separator) keys last length
-  ltrimstr(text) map(f) map_values(f) max max_by(f) min min_by(f) not now range(n) reverse round rtrimstr(text)
-  select(condition) sort sort_by(f) split(separator) startswith(text) test(regex) to_entries todate tojson tonumber
+  `add add_days(days;zone) all any ascii_downcase ascii_upcase ceil contains(x) del(path) empty endswith(text)
+  error(message) first flatten floor from_entries fromdate fromjson group_by(f) gsub(regex;text) has(key)
+  join(separator) keys last length ltrimstr(text) map(f) map_values(f) max max_by(f) min min_by(f) mktime not now
+  range(n) reverse round rtrimstr(text) select(condition) sort sort_by(f) split(separator) startswith(text)
+  strftime(format;zone) strptime(format;zone) test(regex) to_entries todate tojson tonumber
   tostring trim type unique unique_by(f) values with_entries(f)`.split(/\s+/);
 const WORDS: Completion[] = [
   ...BUILT_INS.map((call) => ({ label: call.replace(/\(.*/, ""), detail: /\(.*/.exec(call)?.[0] })),

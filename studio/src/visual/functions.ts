@@ -70,10 +70,13 @@ log10: The logarithm to base 10.
 log2: The logarithm to base 2.
 exp: The number e raised to the input.
 now: The time, in seconds since 1970.
-todate: An ISO 8601 time from seconds since 1970.
-fromdate: Seconds since 1970 from an ISO 8601 time.
-strftime(format): A time as text, in a format such as "%Y-%m-%d".
-strptime(format): The parts of a time, read from a text in a format.
+todate: An RFC 3339 time in UTC, from seconds since 1970.
+todate(zone): An RFC 3339 time in a zone such as "Europe/Paris", from seconds since 1970.
+fromdate: Seconds since 1970 from an RFC 3339 time.
+fromdate(zone): Seconds since 1970 from a date or time in a zone such as "Europe/Paris".
+add_days(days; zone?): The same time of day some days later, in a zone or in UTC.
+strftime(format; zone?): A time as text, in a format such as "%Y-%m-%d".
+strptime(format; zone?): The parts of a time in UTC, read from a text in a format.
 gmtime: The parts of a time in UTC, from seconds since 1970.
 mktime: Seconds since 1970 from the parts of a time.
 to_entries: An object as a list of {key, value}.
