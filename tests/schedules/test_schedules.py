@@ -3,15 +3,18 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from itertools import islice
 
 import pytest
 from botocore.exceptions import EndpointConnectionError
 
 from stepweave import jsonio, limits
 from stepweave.access.principal import Principal
+from stepweave.aws.scheduler import companion
 from stepweave.errors import Conflict, Forbidden, Invalid, NotFound, TooLarge, Unavailable
 from stepweave.runs import lists, start
 from stepweave.schedules import store, ticks
+from stepweave.schedules.cron import Cron
 from stepweave.store import flows, renaming
 from support.driver import eventually
 from support.flows import flow, fresh_name, transform
@@ -164,6 +167,49 @@ def test_aws_is_kept_in_step(moto_engine):
     assert ("MaintenanceFunction", "UpdateSchedule") not in stack.calls
     stack.ok("DELETE", path)
     assert stack.timer(schedule.name) is None
+
+
+def test_a_skipped_time_runs_once_after_the_gap(engine):
+    schedule = scheduled(engine, cron="30 2 * 3 0L", timezone="Europe/Paris")
+    tick = schedule.next_ticks[0]
+    assert (len(schedule.next_ticks), tick.month, tick.hour, tick.minute) == (5, 3, 1, 0)
+    ring = ringer(engine, schedule, tick)
+    ring()
+    ring()
+    assert len(runs_of(engine, schedule)) == 1
+
+
+def test_a_companion_fires_what_scheduler_leaves_out(moto_engine):
+    engine, stack, year = moto_engine, moto_engine.stack, datetime.now(UTC).year + 1
+    document = {"flow": echo(engine), "cron": "*/30 2 * 3,10 0L", "timezone": "Europe/Paris"}
+    schedule = store.save(engine.services, fresh_name().ljust(64, "x"), document)
+    name, winter = companion(schedule.name), datetime(year, 1, 1, tzinfo=UTC)
+    spring, _, _, repeated, last = islice(Cron.read(document["cron"], "Europe/Paris").after(winter.timestamp()), 5)
+
+    def after_upkeep(moment):
+        store.reconcile(replace(engine.services, clock=moment.timestamp))
+        return stack.timer(name)["ScheduleExpression"], stack.timer(name)["ScheduleExpressionTimezone"]
+
+    # As for a schedule that was made without one.
+    engine.services.backend.set_timer(schedule.name, store.Timing("cron(0,30 2 ? 3,10 1L *)", "Europe/Paris"))
+    assert (stack.timer(name), len(name)) == (None, 64)
+    assert after_upkeep(winter) == after_upkeep(spring) == (f"cron(0 1 {spring.day} 3 ? *)", "UTC")
+    stack.ring(stack.timer(name), f"{spring:%Y-%m-%dT%H:%M:%SZ}")
+    assert after_upkeep(spring + timedelta(days=1)) == (f"cron(0,30 1 {last.day} 10 ? *)", "UTC")
+    for tick in (repeated, last, last):
+        stack.ring(stack.timer(name), f"{tick:%Y-%m-%dT%H:%M:%SZ}")
+    assert len(runs_of(engine, schedule)) == 3
+    stack.ok("DELETE", f"/api/schedules/{schedule.name}")
+    assert (stack.timer(name), stack.timer(schedule.name)) == (None, None)
+
+
+def test_a_due_time_that_passes_over_a_tick_is_brought_forward(local_engine):
+    schedule = scheduled(local_engine, cron="30 2 * 3 0L", timezone="Europe/Paris")
+    first, second = (tick.timestamp() for tick in schedule.next_ticks[:2])
+    local_engine.sql("UPDATE stepweave.schedules SET due_at = %s WHERE name = %s", second, schedule.name)
+    ticks.mend_due(local_engine.services)
+    ticks.fire_due(replace(local_engine.services, clock=lambda: first))
+    assert len(runs_of(local_engine, schedule)) == 1
 
 
 def test_refusals_store_nothing(local_engine, monkeypatch):

@@ -1,5 +1,10 @@
-"""Schedules' timers, as EventBridge Scheduler schedules in the stack's own group."""
+"""Schedules' timers, as EventBridge Scheduler schedules in the stack's own group.
 
+A schedule whose ticks Scheduler would not all deliver across a clock change has a second timer, its companion. Both
+send the same event, and upkeep moves the companion on to the next change.
+"""
+
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -23,25 +28,32 @@ class Scheduler:
         }
 
     def names(self) -> list[str]:
+        """Lists the schedules that have a timer. A companion that is left alone is removed when it fires."""
         with _reaching("list the schedules"):
             pages = self._client.get_paginator("list_schedules").paginate(GroupName=self._group)
-            return [one["Name"] for page in pages for one in page["Schedules"]]
+            return [one["Name"] for page in pages for one in page["Schedules"] if "." not in one["Name"]]
 
     def set(self, name: str, timing: Timing | None) -> None:
-        """One that is already right is left alone."""
-        which, absent = {"GroupName": self._group, "Name": name}, self._client.exceptions.ResourceNotFoundException
+        """Makes, changes or removes a schedule's timers. The companion is first, so that a refusal spares the other."""
+        extra = timing and timing.at_clock_change
         with _reaching(f'change the schedule "{name}"'):
-            if timing is None:
+            self._put(companion(name), self._described(name, Timing(extra, "UTC")) if extra else None)
+            self._put(name, self._described(name, timing) if timing else None)
+
+    def _put(self, timer: str, wanted: dict[str, Any] | None) -> None:
+        """Leaves one that is already right alone."""
+        which, found = {"GroupName": self._group, "Name": timer}, None
+        absent = self._client.exceptions.ResourceNotFoundException
+        with suppress(absent):
+            found = self._client.get_schedule(**which)
+        if wanted is None:
+            if found:
                 with suppress(absent):
                     self._client.delete_schedule(**which)
-                return
-            wanted, found = self._described(name, timing), None
-            with suppress(absent):
-                found = self._client.get_schedule(**which)
-            if found is None:
-                self._client.create_schedule(**which, **wanted)
-            elif any(found.get(key) != value for key, value in wanted.items()):
-                self._client.update_schedule(**which, **wanted)
+        elif found is None:
+            self._client.create_schedule(**which, **wanted)
+        elif any(found.get(key) != value for key, value in wanted.items()):
+            self._client.update_schedule(**which, **wanted)
 
     def _described(self, name: str, timing: Timing) -> dict[str, Any]:
         """The event names only the schedule and the tick. The flow and its input stay in Postgres."""
@@ -53,6 +65,11 @@ class Scheduler:
             "State": "ENABLED",
             "Target": self._target | {"Input": jsonio.dumps(event)},
         }
+
+
+def companion(name: str) -> str:
+    """Names a schedule's companion within Scheduler's 64 characters. No schedule's own name has a dot."""
+    return f"{name[:47]}.{hashlib.sha256(name.encode()).hexdigest()[:16]}"
 
 
 @contextmanager

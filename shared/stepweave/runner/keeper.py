@@ -52,12 +52,15 @@ class Keeper:
             self._presence.close()
 
     def _keep(self) -> None:
-        failing = False
+        failing = mended = False
         while not self._closing.wait(_ROUND_SECONDS):
             try:
                 self._round()
                 if self._adopt:
                     ticks.fire_due(self._services)
+                    if not mended:
+                        ticks.mend_due(self._services)
+                        mended = True
                 failing = False
             except Exception as error:
                 if not failing and not self._closing.is_set():

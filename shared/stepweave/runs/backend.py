@@ -64,6 +64,8 @@ class Timing:
     expression: str
     """In EventBridge Scheduler's dialect."""
     timezone: str
+    at_clock_change: str | None = None
+    """An expression in UTC, for the ticks that Scheduler leaves out of `expression` when the clocks next change."""
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,19 @@
-"""Five-field cron in a time zone, cut down to what EventBridge Scheduler can do, with its rules for clock changes."""
+"""Five-field cron in a time zone, cut down to what EventBridge Scheduler can do.
+
+A "wall" is a time as the zone's clocks show it. They can skip one, or show it twice.
+"""
 
 import re
+from bisect import bisect_left
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from functools import cache
-from importlib.resources import files
-from itertools import groupby
-from zoneinfo import ZoneInfo
+from itertools import groupby, takewhile
 
 from cronsim import CronSim, CronSimError
 
-from stepweave import jsonio
+from stepweave import jsonio, zones
 from stepweave.errors import Invalid
 from stepweave.spelling import did_you_mean
 
@@ -33,7 +35,9 @@ _RANGES = {
     "day-of-week": "0-7 or SUN-SAT, where 0 and 7 are Sunday",
 }
 _SOME_DAY = datetime(2026, 1, 1)
-_LONGEST_SHIFT = timedelta(hours=3)
+_DAY = 86_400
+_DAYS_AHEAD = 360
+"""Less than a year, so that a month and a day name one date."""
 
 
 @dataclass(frozen=True)
@@ -46,14 +50,20 @@ class Cron:
         return cls(_checked(text), _zone_name(timezone))
 
     def after(self, moment: float) -> Iterator[datetime]:
-        """The ticks that follow a Unix time, soonest first."""
-        return (tick for tick in self._ticks(self._wall(moment)) if tick.timestamp() > moment)
+        """Yields the ticks that follow a Unix time, soonest first."""
+        for tick in self._ticks(_wall(moment, min(self._offset(moment), self._offset(moment + _DAY)))):
+            if tick > moment:
+                moment = tick
+                yield datetime.fromtimestamp(tick, UTC)
 
     def latest(self, moment: float) -> datetime | None:
-        """The last tick up to and including a Unix time."""
-        # In an hour that is being repeated, ticks that have passed can lie ahead on the clock.
-        ticks = self._ticks(self._wall(moment) + _LONGEST_SHIFT, reverse=True)
-        return next((tick for tick in ticks if tick.timestamp() <= moment), None)
+        """Finds the last tick up to and including a Unix time."""
+        walls = CronSim(self.text, _wall(moment + 1, self._offset(moment)), reverse=True)
+        passed = next((tick for wall in walls for tick in self._ticks_of(wall) if tick <= moment), None)
+        if passed is None:
+            return None
+        # While the clocks repeat an hour, a later tick can have an earlier or a later time of day.
+        return max(takewhile(lambda tick: tick.timestamp() <= moment, self.after(passed - 1)))
 
     def in_words(self) -> str:
         return CronSim(self.text, _SOME_DAY).explain()
@@ -72,15 +82,75 @@ class Cron:
             f"cron({_spans(read.minutes, 60)} {_spans(read.hours, 24)} {days} {_spans(read.months, 12)} {weekdays} *)"
         )
 
-    def _wall(self, moment: float) -> datetime:
-        return datetime.fromtimestamp(moment, ZoneInfo(self.timezone)).replace(tzinfo=None, fold=0)
+    def for_aws_at_clock_change(self, moment: float) -> str | None:
+        """Writes an expression in UTC for the next ticks that Scheduler leaves out of `for_aws`, if within a year.
 
-    def _ticks(self, start: datetime, *, reverse: bool = False) -> Iterator[datetime]:
-        """A time that the clocks skip has no tick, and one that they repeat has only its first."""
-        for wall in CronSim(self.text, start, reverse=reverse):
-            tick = wall.replace(tzinfo=ZoneInfo(self.timezone)).astimezone(UTC)
-            if self._wall(tick.timestamp()) == wall:
-                yield tick
+        Scheduler skips a time that does not exist, and fires a repeated one once. The expression names no year, since
+        its ticks may just have passed: it is kept for an hour after them, so as not to be replaced while they fire.
+        """
+        since = moment - 3600
+        for day in range(int(since) - _DAY, int(since) + _DAYS_AHEAD * _DAY, _DAY):
+            if self._offset(day) == self._offset(day + _DAY):
+                continue
+            ticks = self._left_out_by_aws(self._clock_change(day, day + _DAY))
+            if ticks and ticks[-1].timestamp() > since:
+                minutes, hours, days, months = zip(*((t.minute, t.hour, t.day, t.month) for t in ticks), strict=True)
+                return f"cron({_spans(minutes, 60)} {_spans(hours, 24)} {_spans(days, 31)} {_spans(months, 12)} ? *)"
+        return None
+
+    def _left_out_by_aws(self, change: int) -> list[datetime]:
+        """Lists the ticks of a repeated hour's second pass, or the one that makes up for a gap."""
+        repeated = self._offset(change - 1) - self._offset(change)
+        if repeated < 0 and self._names(_wall(change, self._offset(change))):
+            return []
+        return list(takewhile(lambda tick: tick.timestamp() < change + max(repeated, 1), self.after(change - 1)))
+
+    def _ticks(self, start: datetime) -> Iterator[float]:
+        """Yields the Unix times of the ticks for the times of day after `start`, in order. Several can be equal."""
+        repeats: deque[float] = deque()
+        for wall in CronSim(self.text, start):
+            if ticks := self._ticks_of(wall):
+                while repeats and repeats[0] < ticks[0]:
+                    yield repeats.popleft()
+                yield ticks[0]
+                repeats += ticks[1:]
+        yield from repeats
+
+    def _ticks_of(self, wall: datetime) -> list[float]:
+        """Gives the Unix times at which to fire for a time that the expression names."""
+        zone = zones.load(self.timezone)
+        old, new = (wall.replace(tzinfo=zone, fold=fold).timestamp() for fold in (0, 1))
+        if old == new:
+            return [old]
+        paced = self._keeps_pace(wall.hour)
+        if old < new:
+            return [old, new] if paced else [old]
+        # The clocks skip it. One that keeps a pace misses nothing if it fires at that instant under another name.
+        if paced and self._names(wall + timedelta(seconds=old - new)):
+            return []
+        return [self._clock_change(int(new), int(old))]
+
+    def _keeps_pace(self, hour: int) -> bool:
+        """Says whether at this hour it fires every few minutes or hourly, rather than at fixed times of day."""
+        hours = CronSim(self.text, _SOME_DAY).hours
+        hourly = any(all((first + n) % 24 in hours for n in range(3)) for first in range(hour - 2, hour + 1))
+        return hourly or bool(re.search("[-*/]", self.text.split()[0]))
+
+    def _names(self, wall: datetime) -> bool:
+        return next(CronSim(self.text, wall - timedelta(seconds=1)), None) == wall
+
+    def _clock_change(self, before: int, after: int) -> int:
+        """Finds the Unix time of the change between two others."""
+        offset = self._offset(after)
+        return before + bisect_left(range(before, after), True, key=lambda moment: self._offset(moment) == offset)
+
+    def _offset(self, moment: float) -> float:
+        offset = datetime.fromtimestamp(moment, zones.load(self.timezone)).utcoffset()
+        return offset.total_seconds() if offset else 0
+
+
+def _wall(moment: float, offset: float) -> datetime:
+    return datetime.fromtimestamp(int(moment + offset), UTC).replace(tzinfo=None)
 
 
 def _checked(given: str) -> str:
@@ -114,18 +184,11 @@ def _checked(given: str) -> str:
     return text
 
 
-@cache
-def _zones() -> dict[str, str]:
-    """From the package and not the system, so that every machine takes the same names."""
-    names = (files("tzdata") / "zones").read_text(encoding="utf-8").split()
-    return {name.lower(): name for name in names if name != "Factory"}
-
-
 def _zone_name(given: str) -> str:
-    if found := _zones().get(wanted := given[:80].strip().lower().replace(" ", "_")):
+    if found := zones.names().get(wanted := given[:80].strip().lower().replace(" ", "_")):
         return found
-    in_city = [name for lower, name in _zones().items() if lower.endswith(f"/{wanted}")]
-    hint = f' Did you mean "{in_city[0]}"?' if in_city else did_you_mean(given[:80], _zones().values())
+    in_city = [name for lower, name in zones.names().items() if lower.endswith(f"/{wanted}")]
+    hint = f' Did you mean "{in_city[0]}"?' if in_city else did_you_mean(given[:80], zones.names().values())
     raise Invalid(f"`timezone` {jsonio.dumps(given[:80])} is no IANA time zone.{hint or ' One is Europe/Paris.'}")
 
 

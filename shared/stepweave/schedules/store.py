@@ -104,13 +104,13 @@ def save(
             if new:
                 raise Conflict(f'There is already a schedule "{name}". Choose another name.')
             who.require_flow(row.flow)
-            if _timing(read(row.document)) == _timing(given):
+            if (old := read(row.document)).enabled and given.enabled and old.when() == cron:
                 due = row.due_at or due  # A tick that is just due is not lost.
         elif db.one("schedules.count").count >= limits.SCHEDULES:
             raise Conflict(f"There are {limits.SCHEDULES:,} schedules, which is the limit. Delete one first.")
         _require_match(if_match, name, row)
         db.all("schedules.save", name=name, flow=given.flow, document=text, due=due)
-        services.backend.set_timer(name, _timing(given))
+        services.backend.set_timer(name, _timing(services, given))
         row = db.one("schedules.get", name=name)
     return _view(services, row)
 
@@ -160,7 +160,7 @@ def align(services: Services, name: str) -> None:
         stored = read(row.document) if (row := _locked(db, name)) else None
         if stored and stored.enabled and row.due_at is None:
             db.all("schedules.move_due", name=name, was=None, due=_due(services, stored))
-        services.backend.set_timer(name, _timing(stored) if stored else None)
+        services.backend.set_timer(name, _timing(services, stored) if stored else None)
 
 
 def forecast(services: Services, cron: Cron) -> Forecast:
@@ -189,8 +189,11 @@ def _require_match(if_match: etags.IfMatch | None, name: str, row: Row) -> None:
         if_match.require(etags.of_text(row.document) if row else etags.ABSENT, f'The schedule "{name}"')
 
 
-def _timing(document: ScheduleDocument) -> Timing | None:
-    return Timing((cron := document.when()).for_aws(), cron.timezone) if document.enabled else None
+def _timing(services: Services, document: ScheduleDocument) -> Timing | None:
+    if not document.enabled:
+        return None
+    cron = document.when()
+    return Timing(cron.for_aws(), cron.timezone, cron.for_aws_at_clock_change(services.clock()))
 
 
 def _due(services: Services, document: ScheduleDocument) -> float | None:

@@ -1,5 +1,6 @@
 """Starts one run for a tick, however often and wherever it is delivered."""
 
+import math
 from datetime import datetime
 
 from stepweave import jsonio
@@ -42,6 +43,15 @@ def fire_due(services: Services) -> None:
             failures.append(error)
     if failures:
         raise failures[0]
+
+
+def mend_due(services: Services) -> None:
+    """Brings forward each due time that passes over a tick, having been worked out by other rules for its zone."""
+    now = services.clock()
+    for row in services.db.all("schedules.due", now=math.inf):
+        tick = next(store.read(row.document).when().after(now), None)
+        if tick and tick.timestamp() < row.due_at:
+            services.db.all("schedules.move_due", name=row.name, was=row.due_at, due=tick.timestamp())
 
 
 def _fire(services: Services, row: Row, tick: int, *, missed: bool = False) -> None:
