@@ -83,6 +83,7 @@ def test_a_misspelt_field_is_followed(expr):
         (".outputs.o.lines | map(.parts[0].parts[].skus)", "unknown_field", 'Did you mean "sku"?'),
         (".outputs.o.lines | sort_by(.sku) | .[1:] | group_by(.price)", "unknown_field", 'It has "sku", "parts"'),
         (".outputs.o.lines.sku", "unknown_field", "Pick its items first"),
+        ('.outputs.o | strftime("%F"; .zone)', "unknown_field", "zone"),
         (".outputs.o.total.cents", "unknown_field", "an integer, not an object"),
         (".upstream_output.o", "unknown_field", 'Did you mean "upstream_outputs"?'),
         (".run.ident", "unknown_field", "`.run`"),
