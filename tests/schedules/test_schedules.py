@@ -215,7 +215,7 @@ def test_a_due_time_that_passes_over_a_tick_is_brought_forward(local_engine):
 def test_refusals_store_nothing(local_engine, monkeypatch):
     services, schedule = local_engine.services, scheduled(local_engine)
     document, other = {"flow": schedule.flow, "cron": "@yearly"}, echo(local_engine)
-    limited = Principal("ci", "author", frozenset([other]))
+    limited = Principal("ci", "ci", "author", frozenset([other]))
     monkeypatch.setattr(limits, "SCHEDULES", 1)
     for kind, said, name, changes, options in [
         (Invalid, "cannot name", "a b", {}, {}),
