@@ -3,6 +3,8 @@
 import base64
 import json
 import logging
+import time
+from functools import cache
 
 import boto3
 import pytest
@@ -48,6 +50,14 @@ def test_an_outage_is_retried_under_one_idempotency_key(engine, site):
     assert (result["status"], result["headers"]["x-made"], result["body"]) == (201, "yes", {"id": 2**70})
     assert [seen.body for seen in site.seen] == [b'{"n":1}'] * 2
     assert len({seen.headers["Idempotency-Key"] for seen in site.seen} - {None}) == 1
+
+
+def test_a_server_is_left_alone_for_as_long_as_it_asks(engine, site):
+    opens = cache(lambda: time.time() + 1)
+    site.pages["/"] = lambda _: (429, {"Retry-After": "1"}, b"") if time.time() < opens() else (200, {}, b"ok")
+    node = tool_node("a", "http", {"url": site.url}, retry={"max_attempts": 2, "backoff_seconds": 0})
+    assert engine.succeeded(flow([node])).result["body"] == "ok"
+    assert len(site.seen) == 2
 
 
 @pytest.mark.parametrize("status", [200, 401])

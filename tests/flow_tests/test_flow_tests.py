@@ -116,6 +116,12 @@ def test_a_mocked_status_fails_and_is_tried_again_like_a_real_one(check):
     assert check(flow([tool_node("get", "http", GET)]), tools={"http": replies}, expect=expect) == []
 
 
+@pytest.mark.parametrize(("asked", "pause"), [(600, 600), (DAY, 3600)])
+def test_retry_after_sets_the_pause_up_to_an_hour(check, asked, pause):
+    replies = [{"result": {"status": 429, "headers": {"Retry-After": asked}}}, {"result": {}}]
+    assert check(flow([tool_node("get", "http", GET)]), tools={"http": replies}, expect={"seconds": pause}) == []
+
+
 @pytest.mark.parametrize(
     ("node", "key"),
     [(tool_node("a", "http", GET), "tools.http"), (agent("a", "openai:x"), "models"), (ask_node("a"), "answers")],

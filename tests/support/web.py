@@ -2,6 +2,7 @@
 
 import json
 import threading
+from collections.abc import Iterator
 from dataclasses import dataclass
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -13,13 +14,17 @@ class Seen:
     target: str
     headers: Message
     body: bytes
+    connection: object
 
 
 class Site(ThreadingHTTPServer):
-    """`pages` maps a path to `(status, headers, body)`, or to a function of the request that gives one."""
+    """`pages` maps a path to `(status, headers, body)`, or to a function of the request that gives one.
 
-    def __init__(self, tls=None):
-        super().__init__(("127.0.0.1", 0), _Handler)
+    A function can also give an iterator of raw bytes, after which the server hangs up.
+    """
+
+    def __init__(self, tls=None, *, keep_alive=False):
+        super().__init__(("127.0.0.1", 0), _KeepingHandler if keep_alive else _Handler)
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.pages, self.seen = {}, []
@@ -36,10 +41,14 @@ class Site(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def answer(self):
-        seen = Seen(self.command, self.path, self.headers, self.rfile.read(int(self.headers["Content-Length"] or 0)))
+        sent = self.rfile.read(int(self.headers["Content-Length"] or 0))
+        seen = Seen(self.command, self.path, self.headers, sent, self.connection)
         self.server.seen.append(seen)
         page = self.server.pages[self.path.partition("?")[0]]
-        status, headers, body = page(seen) if callable(page) else page
+        if isinstance(page := page(seen) if callable(page) else page, Iterator):
+            self.close_connection = True
+            return self.wfile.writelines(page)
+        status, headers, body = page
         if not isinstance(body, bytes):
             headers, body = {"Content-Type": "application/json", **headers}, json.dumps(body).encode()
         self.send_response(status)
@@ -47,9 +56,14 @@ class _Handler(BaseHTTPRequestHandler):
             if value is not None:
                 self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(body)
+        return self.wfile.write(body)
 
-    do_GET = do_POST = do_PUT = do_DELETE = answer
+    do_GET = do_HEAD = do_POST = do_PUT = do_DELETE = answer
 
     def log_message(self, *_):
         pass
+
+
+class _KeepingHandler(_Handler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True

@@ -11,6 +11,7 @@ from stepweave.documents import Document
 from stepweave.errors import Fault, NotFound
 from stepweave.flow.model import Name
 from stepweave.jsonio import Json
+from stepweave.tools.http.status import retry_after
 
 Reveal: TypeAlias = Callable[[str], str]
 """Gives the value of a secret that a setting names."""
@@ -92,6 +93,5 @@ class Provider(Document):
         fault = Fault(
             f"It answered {answer.status}: {str(answer.body)[:300]}", "unavailable" if passing else "upstream_error"
         )
-        if (seconds := answer.headers.get("retry-after", "")).isdecimal():
-            fault.retry_after = float(seconds)
+        fault.retry_after = retry_after(answer.headers)
         return fault

@@ -56,9 +56,11 @@ def deliver(services: Services, channel: Channel, id: str, *, tries: int) -> flo
 
 
 def _post(services: Services, provider: Provider, post: Post, key: str) -> Answer:
-    from stepweave.tools.http.exchange import Exchange
+    from stepweave.tools.http.exchange import Delivery
 
-    exchange, host = Exchange(services.secrets, Guard.from_environment(), _SECONDS), urlsplit(post.url).hostname or ""
+    # Another redirect can turn the POST into a GET, whose 200 would pass for a delivery.
+    exchange = Delivery(services.secrets, Guard.from_environment(), _SECONDS, redirects=(301, 307, 308))
+    host = urlsplit(post.url).hostname or ""
     for secret in map(services.secrets, post.secrets):
         if host != provider.host and not secret.allows(host):
             raise Fault(f'The secret "{secret.name}" may not be sent to {host}. Add that to its hosts.', "bad_input")
@@ -66,12 +68,7 @@ def _post(services: Services, provider: Provider, post: Post, key: str) -> Answe
     if credentials := post.headers.get("Authorization", "").partition(" ")[2]:  # Basic hides a secret in Base64.
         exchange.redactor.add(credentials, "")
     request = Request.read("send", {"url": post.url, "method": "POST", "headers": post.headers, "body": post.body})
-    try:
-        return Answer(**exchange.run(request, key))
-    except Fault as fault:
-        if fault.payload is None:
-            raise
-        return Answer(**fault.payload)
+    return Answer(**exchange.answer(request, key))
 
 
 def _fail(services: Services, row: Row, problem: str) -> None:

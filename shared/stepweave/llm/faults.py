@@ -3,15 +3,14 @@
 import math
 import os
 import re
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from email.utils import parsedate_to_datetime
+from contextlib import contextmanager
 
 from stepweave.errors import Fault, Kind
 from stepweave.llm.clients import KEYS
 from stepweave.llm.providers import Providers
 from stepweave.tools.http.redact import Redactor
+from stepweave.tools.http.status import retry_after
 from stepweave.tools.loop import Overran
 
 _QUOTED = 300
@@ -118,7 +117,6 @@ def _redacted(providers: Providers, model: str, text: str) -> str:
 def _retry_after(error: Exception) -> float | None:
     seconds: float | None = getattr(error, "retry_after", None)
     headers = getattr(error, "headers", None) or getattr(getattr(error, "response", None), "headers", {})
-    if seconds is None and (value := headers.get("retry-after")):
-        with suppress(ValueError):
-            seconds = parsedate_to_datetime(value).timestamp() - time.time() if ":" in value else float(value)
-    return max(seconds, 0) if seconds is not None and math.isfinite(seconds) else None
+    if seconds is None:
+        return retry_after(headers)
+    return max(seconds, 0) if math.isfinite(seconds) else None

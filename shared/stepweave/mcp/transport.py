@@ -5,13 +5,15 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from http.client import HTTPResponse
 
-from stepweave import limits
+import httpx
+
 from stepweave.errors import Fault
 from stepweave.flow.model import Object
+from stepweave.jsonio import Json
 from stepweave.mcp.catalog import Address
 from stepweave.mcp.protocol import METHOD_NOT_FOUND
+from stepweave.tools.http.body import chunks, media_type
 from stepweave.tools.http.exchange import Exchange
 from stepweave.tools.http.guard import Guard
 from stepweave.tools.http.request import Request
@@ -52,29 +54,28 @@ class Transport(Exchange):
         request = {"url": self.address.url, "method": method, "headers": self.address.headers | ours | headers}
         self.run(Request.read("mcp", request | {"json": body}), "")
 
-    def _read(self, response: HTTPResponse) -> bytes:
-        self._session = self._session or response.getheader("Mcp-Session-Id")
-        if response.status >= 300 or response.headers.get_content_type() != "text/event-stream":
-            data = super()._read(response)
-            self._answer = _message(data)
-            return data if response.status >= 300 else b""
+    def _body(self, response: httpx.Response) -> Json:
+        self._session = self._session or response.headers.get("Mcp-Session-Id")
+        if response.status_code >= 400:
+            return super()._body(response)
+        if media_type(response) != "text/event-stream":
+            self._answer = _message(b"".join(chunks(response, self.redactor)))
+            return None
         # A server may hold the stream open after its answer, and may want answers of its own before it.
         for message in filter(None, map(_message, self._events(response))):
             if "method" not in message:
                 self._answer = message
-                return b""
+                return None
             if "id" in message:
                 refusal = {"error": {"code": METHOD_NOT_FOUND, "message": "Stepweave only calls tools."}}
                 self.post({"id": message["id"], **({"result": {}} if message["method"] == "ping" else refusal)})
-        raise ConnectionError("the event stream ended before the answer")
+        raise Fault("The MCP server's event stream ended before the answer.", "unavailable")
 
-    def _events(self, response: HTTPResponse) -> Iterator[bytes]:
+    def _events(self, response: httpx.Response) -> Iterator[bytes]:
         """The data of each event."""
-        rest, size = b"", 0
+        rest = b""
         data: list[bytes] = []
-        while self._left() and (chunk := response.read1(65536)):
-            if (size := size + len(chunk)) > limits.VALUE_BYTES:
-                raise Fault(f"The answer is larger than the limit of {limits.VALUE_BYTES // 1_000_000} MB.", "limit")
+        for chunk in chunks(response, self.redactor):
             *lines, rest = re.split(rb"\r?\n", rest + chunk) if b"\n" in chunk else [rest + chunk]
             for line in (line.removeprefix(b"\xef\xbb\xbf") for line in lines):
                 if line.startswith(b"data:"):
@@ -86,7 +87,9 @@ class Transport(Exchange):
 
 def _message(data: bytes) -> Object | None:
     try:
-        message = json.loads(data.decode("utf-8-sig", "replace"), parse_constant=int)
+        message = json.loads(data.decode("utf-8-sig"), parse_constant=int)
+    except UnicodeDecodeError:
+        raise Fault("The server does not answer in MCP: its answer is not UTF-8 text.", "upstream_error") from None
     except ValueError:
         return None
     return message if isinstance(message, dict) and "jsonrpc" in message else None

@@ -1,12 +1,12 @@
 """OTLP over HTTP, in protobuf. Only a process that exports imports this."""
 
 import gzip
-import http.client
 import ssl
+import time
 from contextlib import closing, suppress
 from datetime import UTC, datetime, timedelta
-from urllib.parse import urlsplit
 
+import httpx
 from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as service
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, ArrayValue, KeyValue
@@ -16,6 +16,8 @@ from stepweave.errors import Fault
 from stepweave.notices.notice import Refused
 from stepweave.notices.span import Attributes, Span
 from stepweave.tools.http.redact import Redactor
+from stepweave.tools.http.status import retry_after
+from stepweave.tools.http.transport import NotHttp, Transport
 from stepweave.tracing import Collector
 
 _MOST_EVENTS = 128
@@ -59,44 +61,49 @@ def send(collector: Collector, spans: list[trace.Span]) -> str | None:
                 redactor.add(part, "")
 
     response, answer = _post(collector, request.SerializeToString())
-    if 200 <= response.status < 300:
+    if 200 <= response.status_code < 300:
         with suppress(DecodeError):
             if (partial := service.ExportTraceServiceResponse.FromString(answer).partial_success).rejected_spans:
                 return redactor.text(f"The collector rejected {partial.rejected_spans} spans: {partial.error_message}")
         return None
     said = "".join(filter(str.isprintable, redactor.text(answer.decode(errors="ignore"))))[:300]
-    problem = f"The collector answered {response.status}{f': {said}' if said else '.'}"
-    if response.status not in _RETRIED:
+    problem = f"The collector answered {response.status_code}{f': {said}' if said else '.'}"
+    if response.status_code not in _RETRIED:
         raise Refused(problem)
     fault = Fault(problem, "unavailable")
-    if (seconds := response.getheader("Retry-After", "")).isdecimal():
-        fault.retry_after = float(seconds)
+    fault.retry_after = retry_after(response.headers)
     raise fault
 
 
-def _post(collector: Collector, body: bytes) -> tuple[http.client.HTTPResponse, bytes]:
+def _post(collector: Collector, body: bytes) -> tuple[httpx.Response, bytes]:
     """The address guard does not apply: the operator chose the collector, which is often on a private network."""
-    url = urlsplit(collector.url)
-    headers = {"user-agent": "stepweave"} | {name.lower(): value for name, value in collector.headers.items()}
-    headers["content-type"] = "application/x-protobuf"
+    headers = {"user-agent": "stepweave"} | {name.lower(): value.strip() for name, value in collector.headers.items()}
+    headers |= {"content-type": "application/x-protobuf", "accept-encoding": "identity"}
     if collector.gzip:
         body, headers["content-encoding"] = gzip.compress(body), "gzip"
+    request = httpx.Request("POST", collector.url, headers=headers, content=body)
+    url, deadline, answer = request.url, time.monotonic() + collector.seconds, b""
     try:
-        connection = http.client.HTTPConnection(url.netloc, timeout=collector.seconds)
-        if url.scheme == "https":
-            tls = ssl.create_default_context(cafile=collector.certificate)
-            if collector.client_certificate:
-                tls.load_cert_chain(collector.client_certificate, collector.client_key)
-            connection = http.client.HTTPSConnection(url.netloc, timeout=collector.seconds, context=tls)
-        with closing(connection):
-            connection.request("POST", (url.path or "/") + (f"?{url.query}" if url.query else ""), body, headers)
-            with connection.getresponse() as response:
-                return response, response.read(_ANSWER_BYTES)
-    except OSError as error:
-        raise Fault(f"The connection to the collector at {url.netloc} failed: {error}.", "unavailable") from None
-    except http.client.HTTPException:
-        remedy = "Give the port of OTLP/HTTP, usually 4318, and not that of gRPC."
-        raise Fault(f"The collector at {url.netloc} does not answer in HTTP/1. {remedy}", "unavailable") from None
+        with (
+            closing(Transport(_tls(collector) if url.scheme == "https" else None)) as transport,
+            transport.stream(request, [url.raw_host.decode()], deadline) as response,
+        ):
+            for chunk in response.iter_raw():
+                if len(answer := answer + chunk) >= _ANSWER_BYTES:
+                    break
+            return response, answer
+    except NotHttp:
+        problem = "does not answer in HTTP/1. Give the port of OTLP/HTTP, usually 4318, and not that of gRPC."
+    except (Fault, OSError) as error:
+        problem = f"cannot be reached. {error}"
+    raise Fault(f"The collector at {url.netloc.decode()} {problem}", "unavailable")
+
+
+def _tls(collector: Collector) -> ssl.SSLContext:
+    tls = ssl.create_default_context(cafile=collector.certificate)
+    if collector.client_certificate:
+        tls.load_cert_chain(collector.client_certificate, collector.client_key)
+    return tls
 
 
 def _nanoseconds(moment: datetime) -> int:

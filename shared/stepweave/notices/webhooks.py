@@ -123,7 +123,7 @@ def redeliver(services: Services, name: str, id: str) -> WebhookDelivery:
 
 
 def deliver(services: Services, claim: Claim) -> None:
-    from stepweave.tools.http.exchange import Exchange
+    from stepweave.tools.http.exchange import Delivery
 
     try:
         webhook, id = find(services, claim.row.webhook), claim.row.id
@@ -134,15 +134,13 @@ def deliver(services: Services, claim: Claim) -> None:
     headers = signer.headers(f"msg_{id}", body, lambda _: secret, services.clock())
     request = Request.read("webhook", {"url": webhook.url, "method": "POST", "headers": headers, "body": body})
     # A followed redirect can turn the POST into a GET, whose 200 would pass for a delivery.
-    exchange = Exchange(services.secrets, Guard.from_environment(), _SECONDS, redirects=False)
+    exchange = Delivery(services.secrets, Guard.from_environment(), _SECONDS, redirects=())
     exchange.redactor.add(secret.removeprefix("whsec_").rstrip("="), "")
     try:
-        answer = Answer(**exchange.run(request, id))
+        answer = Answer(**exchange.answer(request, id))
     except Fault as fault:
-        if fault.payload is None:
-            late = fault.kind == "timed_out"
-            raise (Fault(f"It did not answer within {_SECONDS} seconds.") if late else fault) from None
-        answer = Answer(**fault.payload)
+        late = fault.kind == "timed_out"
+        raise (Fault(f"It did not answer within {_SECONDS} seconds.") if late else fault) from None
     if 300 <= answer.status < 400:
         raise Fault(f"It redirects to {answer.headers.get('location', 'elsewhere')[:300]}. Give the final URL.")
     if refusal := signer.refusal(answer):

@@ -24,8 +24,8 @@ from stepweave.testing.matching import shown
 from stepweave.testing.outcome import Call
 from stepweave.testing.script import E, Script
 from stepweave.tools.define import Tool
-from stepweave.tools.http.exchange import kind_of
 from stepweave.tools.http.request import Request as HttpRequest
+from stepweave.tools.http.status import status_fault
 from stepweave.tools.invoke import invoke
 from stepweave.tools.question import Question
 from stepweave.tools.send import Send
@@ -103,8 +103,11 @@ class CaseMocks:
         if not isinstance(entry.result, dict) or not entry.result.keys() <= response.keys():
             self._refuse("A `result` of `tools.http` is an object with any of `status`, `headers` and `body`.")
         response |= deepcopy(entry.result)
+        if not isinstance(headers := response["headers"], dict):
+            self._refuse("The `headers` in a `result` of `tools.http` are an object.")
+        response["headers"] = {header.lower(): str(value) for header, value in headers.items()}
         if isinstance(status := response["status"], int) and status >= 400:
-            raise Fault(f"The mock answered with status {status}.", kind_of(status), response)
+            raise status_fault(f"The mock answered with status {status}.", response)
         return response
 
     def _play(self, attempt: Attempt, entry: ToolEntry | ModelEntry, timeout: float) -> None:

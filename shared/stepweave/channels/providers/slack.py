@@ -15,6 +15,7 @@ from stepweave.channels.text import as_text, split, utf16_length
 from stepweave.documents import finding, matching
 from stepweave.errors import Fault, Invalid, Unauthorized
 from stepweave.flow.model import Object
+from stepweave.tools.http.status import retry_after
 
 SKEW_SECONDS = 300
 TEXT, BLOCK_TEXT, LABEL, URL, CAPTION = 40_000, 3_000, 75, 3_000, 2_000
@@ -66,8 +67,7 @@ class Slack(Provider):
             return super().refusal(answer)
         if body.get("error") in _PASSING:
             fault = Fault(f"Slack answered {body['error']}.", "unavailable")
-            if (seconds := answer.headers.get("retry-after", "")).isdecimal():
-                fault.retry_after = float(seconds)
+            fault.retry_after = retry_after(answer.headers)
             return fault
         return Fault(f"Slack refused it: {jsonio.dumps(answer.body)[:300]}", "upstream_error")
 

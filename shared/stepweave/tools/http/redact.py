@@ -25,7 +25,7 @@ class Redactor:
         self._forms |= {value, data.decode("latin-1"), escaped, escaped.replace("/", "\\/"), html.escape(value)}
         self._forms |= {quote(value), quote(value, safe=""), quote_plus(value), quote(quote_plus(value))}
         self._forms |= {base64.b64encode(form).decode().rstrip("=") for form in (data, prefix.encode() + data)}
-        self._forms |= {data.hex(), *_inside_base64(data)}
+        self._forms |= {data.hex(), data.decode("cp1252", "replace"), *_inside_base64(data)}
         longest_first = sorted(self._forms, key=len, reverse=True)
         self._pattern = re.compile("|".join(map(re.escape, longest_first)), re.IGNORECASE)
 
