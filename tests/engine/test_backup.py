@@ -1,5 +1,6 @@
 import json
 from contextlib import contextmanager
+from functools import reduce
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -7,6 +8,7 @@ import pytest
 
 import stepweave
 from stepweave.api import backup as routes
+from stepweave.backup.file import summed
 from stepweave.cli.backup import bring_back, take
 from stepweave.cli.connect import served
 from stepweave.conversations import channels
@@ -16,7 +18,7 @@ from stepweave.schedules import store as schedules
 from stepweave.store import flows, overlay
 from stepweave.tools.toolbox import load_tools
 from support.channels import Door
-from support.flows import flow, transform
+from support.flows import flow, fresh_name, transform
 from support.states import State, subject
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -98,6 +100,39 @@ def test_a_backup_runs_the_examples_with_their_state(source, new_database, tmp_p
 
         monkeypatch.setattr(routes, "PRUNE_SECONDS", 0)
         assert api.call("POST", "restore", {"lines": lines[:3], "last": True})["taken"] == 1
+
+
+def test_schedules_come_back_paused_unless_asked_for(engine, monkeypatch, tmp_path):
+    door, services, file = Door(engine, monkeypatch), engine.services, tmp_path / "backup.jsonl"
+    api = SimpleNamespace(call=lambda method, path, body, **_: door.ok(method, f"/api/{path}", body))
+    yearly = {"flow": engine.upload(flow([transform("a", "1")])).name, "cron": "0 0 1 1 *", "timezone": "UTC"}
+    on, off = fresh_name(), fresh_name()
+    lines = [{"stepweave_backup": 1}] + [
+        {"section": "schedules", "name": name, "document": json.dumps(document)}
+        for name, document in ((on, yearly), (off, yearly | {"enabled": False}))
+    ]
+    file.write_text("\n".join(map(json.dumps, [*lines, {"end": reduce(summed, lines, "")}])))
+
+    def restored(**options):
+        """What it says that it paused, and what then runs."""
+        paused = bring_back(api, file, **options)["paused_schedules"]
+        running = [row.name for row in services.db.all("schedules.due", now=2.0**40) if row.name in (on, off)]
+        if engine.stack:
+            assert {*services.backend.timers()} & {on, off} == {*running}
+        return paused, running
+
+    assert restored(dry_run=True) == restored() == restored() == ([on], [])
+    assert restored(start_schedules=True, dry_run=True) == ([], [])
+    assert restored(start_schedules=True) == restored() == restored(overwrite=True) == ([], [on])
+
+    schedules.save(services, on, yearly | {"cron": "0 0 2 1 *"})
+    schedules.save(services, off, yearly)
+    with pytest.raises(Conflict, match="differs in 2"):
+        restored()
+    assert restored(overwrite=True) == ([on], [])
+    assert schedules.find(services, on).cron == yearly["cron"]
+    for name in (on, off):
+        schedules.delete(services, name)
 
 
 def test_a_local_backup_runs_on_step_functions(source, moto_engine, monkeypatch):

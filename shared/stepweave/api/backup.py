@@ -20,6 +20,8 @@ class BackupLines(Body):
     """Without it the lines are only checked and compared. Check the whole file first."""
     overwrite: bool = False
     """Replace what differs from the backup."""
+    start_schedules: bool = False
+    """Start the schedules that ran on the source. Without it they come back paused."""
 
 
 @router.get("/backup")
@@ -31,5 +33,5 @@ def take_backup(services: Use, cursor: str | None = None) -> BackupPage:
 @router.post("/restore")
 def restore_backup(services: Use, body: BackupLines) -> Restored:
     """Checks or writes the next lines of a backup."""
-    run = Pass(services, body.write, body.overwrite)
+    run = Pass(services, body.write, body.overwrite, body.start_schedules)
     return restoring.restore(run, body.lines, body.cursor, last=body.last, seconds=PRUNE_SECONDS)

@@ -1,6 +1,6 @@
 """Sections whose entries are a JSON document under a name."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -33,18 +33,33 @@ class Documents(Generic[Read]):
     batch: int = 1
 
     def read(self, db: Queries, after: str, number: int) -> list[tuple[str, int, Object]]:
-        rows = db.all("backup.documents", section=self.name, after=after, name=None, **PAGE)
-        return [(row.name, 0, row._asdict()) for row in rows]
+        return read_page(db, self.name, after)
 
     def restore(self, run: Pass, entries: Sequence[Object]) -> None:
-        for entry in (_Entry.read(one, "The entry") for one in entries):
-            document = jsonio.parse(entry.document, "The entry's document")
-            checked = self.check(document, entry.name)
-            if run.admits(self.name, entry.name, self._standing(run.services, entry.name, document)):
-                self.save(run.services, entry.name, checked)
+        for name, document in named(entries):
+            checked = self.check(document, name)
+            if run.admits(self.name, name, self._standing(run.services, name, document)):
+                self.save(run.services, name, checked)
 
     def _standing(self, services: Services, name: str, document: Json) -> Standing:
-        held = services.db.one("backup.documents", section=self.name, after="", name=name, **PAGE)
-        if held and jsonio.same(jsonio.loads(held.document), document):
+        text = held(services.db, self.name, name)
+        if text and jsonio.same(jsonio.loads(text), document):
             return "same"
-        return "differing" if held and not self.replaceable(services, name) else "new"
+        return "differing" if text and not self.replaceable(services, name) else "new"
+
+
+def read_page(db: Queries, section: str, after: str) -> list[tuple[str, int, Object]]:
+    rows = db.all("backup.documents", section=section, after=after, name=None, **PAGE)
+    return [(row.name, 0, row._asdict()) for row in rows]
+
+
+def named(entries: Sequence[Object]) -> Iterator[tuple[str, Json]]:
+    """Gives each entry's name and document."""
+    for entry in (_Entry.read(one, "The entry") for one in entries):
+        yield entry.name, jsonio.parse(entry.document, "The entry's document")
+
+
+def held(db: Queries, section: str, name: str) -> str | None:
+    """Gives the text of the document that the target has under a name."""
+    row = db.one("backup.documents", section=section, after="", name=name, **PAGE)
+    return row.document if row else None

@@ -41,6 +41,8 @@ class Restored:
     """Of these lines."""
     differing: list[str]
     """The first 20 of them that the target holds otherwise."""
+    paused_schedules: list[str]
+    """Those that ran on the source and are left paused. To start them, enable each or send `start_schedules`."""
 
 
 class _Cursor(file.Cursor):
@@ -72,7 +74,7 @@ def restore(run: Pass, lines: Sequence[str], cursor: str | None, *, last: bool, 
         run.services.db.all("backup.drop_parts")
     following = _Cursor(line=reader.line, checksum=reader.checksum, ended=reader.ended)
     sections = {name: Tally(counts["new"], counts["same"], counts["differing"]) for name, counts in run.counts.items()}
-    return Restored(taken, None if done else following.text(), sections, run.differing)
+    return Restored(taken, None if done else following.text(), sections, run.differing, run.paused_schedules)
 
 
 class _Reader:

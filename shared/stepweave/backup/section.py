@@ -28,8 +28,10 @@ class Pass:
     services: Services
     write: bool
     overwrite: bool
+    start_schedules: bool
     counts: dict[str, Counter[Standing]] = field(default_factory=dict)
     differing: list[str] = field(default_factory=list)
+    paused_schedules: list[str] = field(default_factory=list)
 
     def admits(self, section: str, name: str, standing: Standing) -> bool:
         """Counts an entry, and says whether to write it."""

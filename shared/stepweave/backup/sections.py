@@ -12,6 +12,7 @@ from functools import partial
 from stepweave import jsonio
 from stepweave.backup.documents import Documents
 from stepweave.backup.records import Records, Trails
+from stepweave.backup.schedules import Schedules
 from stepweave.backup.section import Section, Text
 from stepweave.backup.versions import Versions
 from stepweave.conversations.channels import ChannelDocument
@@ -20,7 +21,6 @@ from stepweave.errors import Conflict, Invalid
 from stepweave.jsonio import Json
 from stepweave.notices import webhooks
 from stepweave.runs.services import Services
-from stepweave.schedules import store as schedules
 from stepweave.states import declaring
 from stepweave.states.definition import Definition
 from stepweave.states.model import Binding, StateTemplate
@@ -94,11 +94,6 @@ def _save_default(services: Services, name: str, default: _Default) -> None:
     services.db.all("defaults.record", name=name, hash=default.hash)
 
 
-def _schedule(document: Json, name: str) -> Json:
-    schedules.ScheduleDocument.read(document, f'The schedule "{name}"').when()
-    return document
-
-
 def _save_channel(services: Services, name: str, channel: ChannelDocument) -> None:
     services.db.all("channels.save", name=name, document=jsonio.dumps(channel.written()))
 
@@ -120,5 +115,5 @@ SECTIONS: list[Section] = [
     Documents("defaults", _Default.read, _save_default, lambda _, __: True),
     Documents("channels", ChannelDocument.read, _save_channel),
     Documents("webhooks", lambda given, name: webhooks.Subscription.read(given, name).written(), webhooks.save),
-    Documents("schedules", _schedule, partial(schedules.save, check_input=False)),
+    Schedules(),
 ]

@@ -30,11 +30,24 @@ def backup(api: "Remote", file: Path) -> Any:
 @click.command()
 @file_argument
 @click.option("--overwrite", is_flag=True, help="Replace what differs from the backup.")
+@click.option(
+    "--start-schedules", is_flag=True, help="Start the schedules that ran on the source, instead of pausing them."
+)
 @click.option("--dry-run", is_flag=True, help="Check the file and compare it, and write nothing.")
 @with_api
-def restore(api: "Remote", file: Path, overwrite: bool, dry_run: bool) -> Any:
-    """Restore the backup in FILE. If that is interrupted, run it again."""
-    return bring_back(api, file, overwrite=overwrite, dry_run=dry_run)
+def restore(api: "Remote", file: Path, overwrite: bool, start_schedules: bool, dry_run: bool) -> Any:
+    """Restore the backup in FILE, with its schedules paused. If that is interrupted, run it again."""
+    from stepweave.cli.output import say
+
+    done = bring_back(api, file, overwrite=overwrite, start_schedules=start_schedules, dry_run=dry_run)
+    if count := len(done["paused_schedules"]):
+        verb = "would be" if dry_run else "is" if count == 1 else "are"
+        say(
+            f"{count:,} schedule{'s' * (count > 1)} {verb} paused. Start one with `stepweave schedule set NAME "
+            "--enable`, or all by restoring with --start-schedules.",
+            "yellow",
+        )
+    return done
 
 
 def take(api: "Remote", file: Path) -> dict[str, Any]:
@@ -57,19 +70,21 @@ def take(api: "Remote", file: Path) -> dict[str, Any]:
     return {"file": str(file), "bytes": file.stat().st_size}
 
 
-def bring_back(api: "Remote", file: Path, *, overwrite: bool = False, dry_run: bool = False) -> dict[str, Any]:
-    checked = _send(api, file)
+def bring_back(
+    api: "Remote", file: Path, *, overwrite: bool = False, start_schedules: bool = False, dry_run: bool = False
+) -> dict[str, Any]:
+    checked = _send(api, file, start_schedules=start_schedules)
     if dry_run:
         return checked
     if (count := sum(one["differing"] for one in checked["sections"].values())) and not overwrite:
         named = "".join(f"\n  {name}" for name in checked["differing"])
         raise Conflict(f"Nothing was restored. The target differs in {count:,}; --overwrite replaces them.{named}")
-    return _send(api, file, write=True, overwrite=overwrite)
+    return _send(api, file, write=True, overwrite=overwrite, start_schedules=start_schedules)
 
 
 def _send(api: "Remote", file: Path, **mode: bool) -> dict[str, Any]:
     sections: dict[str, Counter[str]] = {}
-    differing, cursor = [], None
+    differing, paused, cursor = [], [], None
     for lines, last in _batches(file):
         while lines or last:
             body = {"lines": lines, "cursor": cursor, "last": last, **mode}
@@ -77,10 +92,11 @@ def _send(api: "Remote", file: Path, **mode: bool) -> dict[str, Any]:
             for name, tally in answer["sections"].items():
                 sections.setdefault(name, Counter()).update(tally)
             differing += answer["differing"]
+            paused += answer["paused_schedules"]
             del lines[: answer["taken"]]
             if (cursor := answer["next_cursor"]) is None:
                 break
-    return {"written": bool(mode), "sections": sections, "differing": differing[:20]}
+    return {"written": "write" in mode, "sections": sections, "differing": differing[:20], "paused_schedules": paused}
 
 
 def _batches(file: Path) -> Iterator[tuple[list[str], bool]]:

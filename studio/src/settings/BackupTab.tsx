@@ -4,16 +4,18 @@ import { useState } from "react";
 import { cache } from "../api/cache";
 import { Button, Check, ErrorNote, Field, Loading, Note } from "../ui";
 import { download } from "../ui/download";
+import { plural } from "../ui/format";
 import { type Outcome, restore, take } from "./backup";
 
 export function BackupTab() {
   const [overwrite, setOverwrite] = useState(false);
+  const [start, setStart] = useState(false);
   const taking = useMutation({
     mutationFn: async () => download(`stepweave-${new Date().toISOString().slice(0, 10)}.jsonl`, await take()),
   });
-  const checking = useMutation({ mutationFn: (file: File) => restore(file, false, false) });
+  const checking = useMutation({ mutationFn: (file: File) => restore(file) });
   const writing = useMutation({
-    mutationFn: (file: File) => restore(file, true, overwrite),
+    mutationFn: (file: File) => restore(file, { write: true, overwrite, start_schedules: start }),
     onSettled: () => void cache.invalidateQueries(),
   });
   const { data: found, variables: file } = checking;
@@ -22,6 +24,7 @@ export function BackupTab() {
     writing.reset();
     checking.reset();
     setOverwrite(false);
+    setStart(false);
     if (chosen) checking.mutate(chosen);
   }
   return (
@@ -52,10 +55,26 @@ export function BackupTab() {
         {checking.isPending && <Loading />}
         <ErrorNote error={checking.error ?? writing.error} />
         {writing.isSuccess && <Note tone="success">Restored {file?.name}.</Note>}
+        {writing.data && writing.data.paused.length > 0 && (
+          <Note tone="warning">
+            {plural(writing.data.paused.length, "schedule is", "schedules are")} paused:{" "}
+            {writing.data.paused.join(", ")}. Resume each in its flow's Schedules view, or restore again with “Start the
+            schedules”.
+          </Note>
+        )}
         {found && file && !writing.isSuccess && (
           <>
             <Compared found={found} />
             {differs && <Check label="Replace what differs" checked={overwrite} onChange={setOverwrite} />}
+            {found.paused.length > 0 && (
+              <>
+                <Check label="Start the schedules" checked={start} onChange={setStart} />
+                <p className="field-hint">
+                  Otherwise {plural(found.paused.length, "schedule comes", "schedules come")} back paused, so that no
+                  job runs both here and on the source.
+                </p>
+              </>
+            )}
             <Button
               tone={differs ? "danger" : "primary"}
               icon={Upload}

@@ -8,7 +8,11 @@ const REQUEST_CHARACTERS = 250_000;
 export interface Outcome {
   sections: Map<string, { new: number; same: number; differing: number }>;
   differing: string[];
+  /** The schedules that ran on the source, and are left paused. */
+  paused: string[];
 }
+
+type Mode = Pick<Api["BackupLines"], "write" | "overwrite" | "start_schedules">;
 
 export async function take(): Promise<Blob> {
   const pages: Blob[] = [];
@@ -35,20 +39,19 @@ async function* batches(file: Blob): AsyncGenerator<{ lines: string[]; last: boo
 }
 
 /** Without `write` it checks the file, and compares it with what is stored. */
-export async function restore(file: Blob, write: boolean, overwrite: boolean): Promise<Outcome> {
-  const outcome: Outcome = { sections: new Map(), differing: [] };
+export async function restore(file: Blob, mode: Mode = {}): Promise<Outcome> {
+  const outcome: Outcome = { sections: new Map(), differing: [], paused: [] };
   let cursor: string | null = null;
   for await (const { lines, last } of batches(file)) {
     while (lines.length > 0 || last) {
-      const answer: Api["Restored"] = await call(
-        api.POST("/api/restore", { body: { lines, last, write, overwrite, cursor } }),
-      );
+      const answer: Api["Restored"] = await call(api.POST("/api/restore", { body: { lines, last, cursor, ...mode } }));
       for (const [name, tally] of Object.entries(answer.sections)) {
         const sum = outcome.sections.get(name) ?? { new: 0, same: 0, differing: 0 };
         for (const key of ["new", "same", "differing"] as const) sum[key] += tally[key] ?? 0;
         outcome.sections.set(name, sum);
       }
       outcome.differing = [...outcome.differing, ...answer.differing].slice(0, 20);
+      outcome.paused.push(...answer.paused_schedules);
       lines.splice(0, answer.taken);
       cursor = answer.next_cursor;
       if (cursor === null) break;
