@@ -47,6 +47,6 @@ class IfMatch:
             return
         if current == ABSENT:
             raise Stale(f"{what} does not exist, or has been deleted since it was read. Nothing was changed.")
-        if self.tags == {ABSENT}:
+        if self.tags == frozenset([ABSENT]):
             raise Stale(f"{what} already exists. Nothing was changed.")
         raise Stale(f"{what} has changed since it was read. Nothing was changed. Read it again.")

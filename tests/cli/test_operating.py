@@ -3,6 +3,7 @@
 import io
 import json
 from contextlib import nullcontext
+from unittest.mock import ANY
 
 import pytest
 from click.testing import CliRunner
@@ -11,9 +12,11 @@ from stepweave.access import keys
 from stepweave.access.principal import Principal
 from stepweave.cli import connect, output
 from stepweave.cli.keys import key
+from stepweave.cli.remote import Remote
 from stepweave.cli.runs import runs
 from stepweave.cli.schedules import schedule
 from stepweave.errors import Invalid
+from stepweave.schedules import store
 from support.flows import ask_node, flow, fresh_name, transform
 
 
@@ -39,9 +42,29 @@ def test_set_list_and_delete_a_schedule(say, local_engine, tmp_path):
     made = say(schedule, "set", name, "--flow", saved, "--cron", "@yearly", "--input", f"@{file}")
     assert (made["input"], len(made["next_ticks"])) == ({"a": 1}, 5)
     paused = say(schedule, "set", name, "--disable")
-    assert say(schedule, "list", "--flow", saved) == [paused] == [made | {"enabled": False, "next_ticks": []}]
+    assert (
+        say(schedule, "list", "--flow", saved) == [paused] == [made | {"enabled": False, "next_ticks": [], "etag": ANY}]
+    )
     say(schedule, "delete", name)
     assert say(schedule, "list", "--flow", saved) == []
+
+
+@pytest.mark.parametrize("exists", [True, False])
+def test_setting_a_schedule_keeps_a_change_made_meanwhile(say, local_engine, monkeypatch, exists):
+    saved, name, call = local_engine.upload(flow([transform("a", "1")])).name, fresh_name(), Remote.call
+    words = ["set", name, "--flow", saved, "--cron", "0 9 29 2 *"]
+    if exists:
+        say(schedule, *words)
+
+    def overtaken(remote, method, *args, **options):
+        if method == "PUT":
+            store.save(local_engine.services, name, {"flow": saved, "cron": "@yearly", "enabled": False})
+        return call(remote, method, *args, **options)
+
+    monkeypatch.setattr(Remote, "call", overtaken)
+    changed = say(schedule, *words)
+    assert (changed["cron"], changed["enabled"]) == ("0 9 29 2 *", False)
+    say(schedule, "delete", name)
 
 
 def test_list_show_abort_and_retry_runs(say, local_engine):

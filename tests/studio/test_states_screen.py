@@ -8,6 +8,7 @@ from urllib.parse import quote
 from playwright.sync_api import expect
 
 from support.flows import flow, fresh_name, transform
+from support.states import declaration
 
 BIG = 2**53 + 1
 DECLARATION = {
@@ -119,6 +120,10 @@ def test_declare_attach_and_delete(page, served, accessible):
     link(page, state).click()
     tab(page, "Declaration")
     page.get_by_label("Retention in days").fill("")
+    served.call("PUT", f"states/{state}", declaration(retention_days=99))
+    button(page, "Save").click()
+    expect(page.get_by_role("alert")).to_contain_text("Someone changed this state")
+    assert served.call("GET", f"states/{state}")["retention_days"] == 99
     button(page, "Save").click()
     expect(page.get_by_text("Saved the declaration.")).to_be_visible()
     assert served.call("GET", f"states/{state}")["retention_days"] is None

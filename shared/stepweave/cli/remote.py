@@ -10,7 +10,17 @@ import httpx
 
 from stepweave import jsonio, limits, paging
 from stepweave.cli.output import say
-from stepweave.errors import Conflict, Finding, Invalid, NotFound, StatesOff, StepweaveError, TooLarge, Unavailable
+from stepweave.errors import (
+    Conflict,
+    Finding,
+    Invalid,
+    NotFound,
+    Stale,
+    StatesOff,
+    StepweaveError,
+    TooLarge,
+    Unavailable,
+)
 from stepweave.jsonio import Json
 
 _TIMEOUT = httpx.Timeout(40, connect=10)
@@ -21,7 +31,7 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 8
 _MOST_FAULTS = 4
 _BUSY = (429, 503, 504)
 _UNSENT = (httpx.ConnectError, httpx.ConnectTimeout)
-_REFUSALS = {404: NotFound, 409: Conflict, 503: Unavailable}
+_REFUSALS = {404: NotFound, 409: Conflict, 412: Stale, 503: Unavailable}
 
 
 class Remote:
@@ -45,7 +55,16 @@ class Remote:
     def __exit__(self, *_: object) -> None:
         self._client.close()
 
-    def call(self, method: str, path: str, body: Json = None, *, repeatable: bool = False, **params: Any) -> Json:
+    def call(
+        self,
+        method: str,
+        path: str,
+        body: Json = None,
+        *,
+        repeatable: bool = False,
+        if_match: str | None = None,
+        **params: Any,
+    ) -> Json:
         """The answer's JSON. `path` is as `runs/ID` or `/api/runs/ID`, and a parameter that is None is left out.
 
         A request that may have arrived is sent again only if it is a GET, a PUT or `repeatable`.
@@ -56,7 +75,9 @@ class Remote:
         url = httpx.URL(f"{self.url}/api/{path.removeprefix('/api/').lstrip('/')}")
         if given := {name: value for name, value in params.items() if value is not None}:
             url = url.copy_merge_params(given)
-        request = self._client.build_request(method, url, content=content)
+        request = self._client.build_request(
+            method, url, content=content, headers={"If-Match": if_match} if if_match else None
+        )
         response = self._send(request, repeatable=repeatable or request.method in ("GET", "PUT"))
         if not response.is_success:
             raise self._refusal(response)

@@ -1,17 +1,20 @@
 """`stepweave schedule …`"""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from stepweave import etags
 from stepweave.cli.connect import read_document, route, with_api
-from stepweave.errors import Invalid, NotFound
+from stepweave.errors import Invalid, NotFound, Stale
 
 if TYPE_CHECKING:
     from stepweave.cli.remote import Remote
 
 _KEYS = ("flow", "cron", "timezone", "input", "enabled")
+_ATTEMPTS = 5
 
 
 @click.group()
@@ -34,13 +37,22 @@ def set_(api: "Remote", name: str, input: str | None, **given: Any) -> Any:
     changes = {key: value for key, value in given.items() if value is not None}
     if input is not None:
         changes["input"] = read_document(Path(input[1:])) if input.startswith("@") else jsonio.parse(input, "`--input`")
+    for _ in range(_ATTEMPTS - 1):
+        with suppress(Stale):
+            return change(api, name, changes)
+    return change(api, name, changes)
+
+
+def change(api: "Remote", name: str, changes: dict[str, Any]) -> Any:
+    """Reads a schedule and writes it back with the changes. Raises `Stale` if someone else writes it in between."""
     try:
         stored = api.call("GET", route("schedules", name))
     except NotFound as error:
         if not {"flow", "cron"} <= changes.keys():
             raise Invalid(f"{error} To make it, give --flow and --cron.") from None
         stored = {}
-    return api.call("PUT", route("schedules", name), {key: stored[key] for key in _KEYS if key in stored} | changes)
+    document = {key: stored[key] for key in _KEYS if key in stored} | changes
+    return api.call("PUT", route("schedules", name), document, if_match=stored.get("etag", etags.ABSENT))
 
 
 @schedule.command(name="list")

@@ -49,6 +49,14 @@ export async function call<T>(request: Promise<{ data?: T }>): Promise<T> {
   return (await request).data as T;
 }
 
+/** Gives null where the server answers 404. */
+export function orNull<T>(request: Promise<T>): Promise<T | null> {
+  return request.catch((error) => {
+    if (error instanceof ApiError && error.status === 404) return null;
+    throw error;
+  });
+}
+
 /** An answer's own text. `path` is as `/api/...`, such as a run's `output_url`. */
 export async function callText(path: string, init?: RequestInit): Promise<string> {
   return (await send(new Request(path, init))).text();

@@ -36,7 +36,7 @@ export function NewChannel() {
   const creating = useMutation({
     async mutationFn() {
       if (problem || !name) throw new Error(problem || "Give the channel a name.");
-      return saveChannel(name, tidied({ provider, settings, route }), true);
+      return saveChannel(name, tidied({ provider, settings, route }));
     },
     onSuccess: () => leave(channelLink(name, { tab: "settings" })),
   });

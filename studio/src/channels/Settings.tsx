@@ -3,7 +3,8 @@ import { Trash2 } from "lucide-react";
 import { useState } from "react";
 import { useNavigate } from "react-router";
 import { cache } from "../api/cache";
-import { api, call } from "../api/client";
+import { api, call, orNull } from "../api/client";
+import { ABSENT, changedMeanwhile, unlessStale } from "../api/stale";
 import { Button, Confirm, Field } from "../ui";
 import { toast } from "../ui/toast";
 import { Connect } from "./Connect";
@@ -17,41 +18,40 @@ import { SettingsFields } from "./SettingsFields";
 interface Kept {
   /** The saved channel that the edits began from. */
   base: ChannelDocument;
+  etag?: string;
   doc: ChannelDocument;
 }
 
 /** Unsaved settings. Without any, the form follows the saved channel. */
 export function useDraft(channel: Channel) {
-  const [kept, keep] = useKept<Kept>(`draft.${channel.name}`, ({ base, doc }) => ({
-    base,
+  const [kept, keep] = useKept<Kept>(`draft.${channel.name}`, ({ doc, ...rest }) => ({
+    ...rest,
     doc: { ...doc, settings: withoutSecrets(doc.settings) },
   }));
   // Edits that were all undone must not hold on to a channel that has changed since.
   const stale = kept && isSame(kept.doc, kept.base) && !isSame(kept.base, channel);
-  const { base, doc } = (!stale && kept) || { base: tidied(channel), doc: tidied(channel) };
-  return { base, doc, keep, changed: !isSame(doc, channel) };
+  const { base, etag, doc } = (!stale && kept) || { base: tidied(channel), etag: channel.etag, doc: tidied(channel) };
+  return { base, etag, doc, keep, changed: !isSame(doc, channel) };
 }
 
 export function Settings({ channel, draft }: { channel: Channel; draft: ReturnType<typeof useDraft> }) {
   const { name } = channel;
-  const { base, doc, keep, changed } = draft;
+  const { base, etag, doc, keep, changed } = draft;
   const [discards, setDiscards] = useState(0);
   const saving = useMutation({
-    async mutationFn() {
-      const current = await fetchChannel(name);
-      if (isSame(current, base)) return saveChannel(name, tidied(doc));
-      cache.setQueryData(["channels", "one", name], current);
-      keep({ base: tidied(current), doc });
-      throw new Error(
-        "Someone changed this channel while you edited it. Save again to replace their changes, or discard yours.",
-      );
-    },
+    mutationFn: () =>
+      unlessStale(saveChannel(name, tidied(doc), etag ?? ABSENT), async () => {
+        const current = await orNull(fetchChannel(name));
+        if (current) cache.setQueryData(["channels", "one", name], current);
+        keep({ base: tidied(current ?? base), etag: current?.etag ?? ABSENT, doc });
+        return changedMeanwhile("channel", current !== null);
+      }),
     onSuccess() {
       keep(undefined);
       toast("Channel saved.", "success");
     },
   });
-  const change = (changes: Partial<ChannelDocument>) => keep({ base, doc: { ...doc, ...changes } });
+  const change = (changes: Partial<ChannelDocument>) => keep({ base, etag, doc: { ...doc, ...changes } });
   function discard() {
     keep(undefined);
     saving.reset();

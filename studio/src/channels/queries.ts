@@ -3,6 +3,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { cache } from "../api/cache";
 import { api, call, every } from "../api/client";
+import { ifMatch } from "../api/stale";
 import type { Api, Schema } from "../api/types";
 import { usePaged } from "../run/paging";
 import type { ChannelDocument } from "./document";
@@ -32,8 +33,9 @@ export function useChannel(name: string) {
   return useQuery({ queryKey: ["channels", "one", name], queryFn: () => fetchChannel(name) });
 }
 
-export async function saveChannel(name: string, document: ChannelDocument, isNew = false): Promise<Channel> {
-  const params = { path: { name }, query: { new: isNew } };
+/** `etag` is that of the channel which it replaces. Without one, the name must be free. */
+export async function saveChannel(name: string, document: ChannelDocument, etag?: string): Promise<Channel> {
+  const params = { path: { name }, query: { new: !etag }, header: etag ? ifMatch(etag) : {} };
   const saved = await call(api.PUT("/api/channels/{name}", { params, body: document as Api["ChannelDocument"] }));
   cache.setQueryData(["channels", "one", name], saved);
   return saved;

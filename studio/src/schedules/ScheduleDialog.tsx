@@ -1,13 +1,15 @@
 import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { useEffect, useId, useState } from "react";
+import { refresh } from "../api/cache";
 import { api, call } from "../api/client";
 import { fetchFlow } from "../api/flows";
+import { ABSENT, changedMeanwhile, unlessStale } from "../api/stale";
 import { JsonInput } from "../forms/inputs";
 import { SchemaForm } from "../forms/SchemaForm";
 import { propertiesOf, resolved } from "../forms/schema";
 import { isObject } from "../json/lossless";
 import { Button, Check, Dialog, ErrorNote, Field, Loaded, Note, Segmented } from "../ui";
-import { documentOf, PRESETS, type Schedule, saveSchedule } from "./schedules";
+import { documentOf, fetchSchedule, PRESETS, type Schedule, saveSchedule } from "./schedules";
 import { Ticks } from "./Ticks";
 
 const ZONES = [...new Set(["UTC", ...Intl.supportedValuesOf("timeZone")])];
@@ -27,12 +29,18 @@ export function ScheduleDialog({ flow, schedule, onClose }: Props) {
     schedule ? documentOf(schedule) : { flow, cron: "0 9 * * *", timezone: here, input: {}, enabled: true },
   );
   const [input, setInput] = useState<unknown>(draft.input);
+  const [etag, setEtag] = useState(schedule?.etag);
   const zones = useId();
   const saving = useMutation({
     mutationFn() {
       const checked = input ?? {};
       if (!isObject(checked)) throw new Error("The input must be a JSON object.");
-      return saveSchedule(name.trim(), { ...draft, input: checked }, !schedule);
+      return unlessStale(saveSchedule(name.trim(), { ...draft, input: checked }, etag), async () => {
+        const now = await fetchSchedule(name);
+        setEtag(now?.etag ?? ABSENT);
+        void refresh("schedules");
+        return changedMeanwhile("schedule", now !== null);
+      });
     },
     onSuccess: onClose,
   });

@@ -5,6 +5,7 @@ import { useState } from "react";
 import { Link } from "react-router";
 import { refresh } from "../api/cache";
 import { api, call, every } from "../api/client";
+import { unlessStale } from "../api/stale";
 import type { Api } from "../api/types";
 import { FlowHeader, useFlowName } from "../app/FlowHeader";
 import { runLink } from "../run/places";
@@ -63,7 +64,11 @@ function Card({ schedule, onEdit }: { schedule: Schedule; onEdit: () => void }) 
   const { name, enabled, timezone } = schedule;
   const [deleting, setDeleting] = useState(false);
   const switching = useMutation({
-    mutationFn: () => saveSchedule(name, { ...documentOf(schedule), enabled: !enabled }),
+    mutationFn: () =>
+      unlessStale(saveSchedule(name, { ...documentOf(schedule), enabled: !enabled }, schedule.etag), async () => {
+        await refresh("schedules");
+        return `Someone changed or deleted ${name}, so it was not ${enabled ? "paused" : "resumed"}. Check it, and try again.`;
+      }),
     onError: (error) => toast(error.message, "danger"),
   });
   async function remove() {

@@ -1,5 +1,6 @@
 import { refresh } from "../api/cache";
-import { api, call } from "../api/client";
+import { api, call, orNull } from "../api/client";
+import { ifMatch } from "../api/stale";
 import type { Api } from "../api/types";
 
 export type Schedule = Api["Schedule"];
@@ -20,7 +21,13 @@ export function documentOf({ flow, cron, timezone, input, enabled }: Schedule): 
   return { flow, cron, timezone, input, enabled };
 }
 
-export async function saveSchedule(name: string, body: ScheduleDocument, isNew = false): Promise<void> {
-  await call(api.PUT("/api/schedules/{name}", { params: { path: { name }, query: { new: isNew } }, body }));
+export function fetchSchedule(name: string): Promise<Schedule | null> {
+  return orNull(call(api.GET("/api/schedules/{name}", { params: { path: { name } } })));
+}
+
+/** `etag` is that of the schedule which it replaces. Without one, the name must be free. */
+export async function saveSchedule(name: string, body: ScheduleDocument, etag?: string): Promise<void> {
+  const params = { path: { name }, query: { new: !etag }, header: etag ? ifMatch(etag) : {} };
+  await call(api.PUT("/api/schedules/{name}", { params, body }));
   await refresh("schedules");
 }

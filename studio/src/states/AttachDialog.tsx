@@ -1,6 +1,7 @@
 import { useState } from "react";
 import { refresh } from "../api/cache";
 import { api, call } from "../api/client";
+import { ifMatch, unlessStale } from "../api/stale";
 import type { Api, Schema } from "../api/types";
 import { patched } from "../flow/edits";
 import { JsonInput } from "../forms/inputs";
@@ -10,7 +11,7 @@ import { entries, isObject, type JsonObject, member, withMember } from "../json/
 import { Field } from "../ui";
 import { toast } from "../ui/toast";
 import { FormDialog } from "./parts";
-import type { State } from "./requests";
+import { fetchState, type State } from "./requests";
 import { readPath, typedPath } from "./subjects";
 
 interface Props {
@@ -25,6 +26,7 @@ export function AttachDialog({ state, choices, current, onClose }: Props) {
   const [chosen, setChosen] = useState(choices[0]);
   const [typed, setTyped] = useState(current && typedPath(current.path));
   const [body, setBody] = useState(current ?? { path: [] });
+  const [etag, setEtag] = useState(state.etag);
   if (!chosen) return null;
   const { name, template } = chosen;
   const path = typed ?? name;
@@ -35,10 +37,12 @@ export function AttachDialog({ state, choices, current, onClose }: Props) {
     setBody({ path: [] });
   }
   async function attach() {
-    const params = { path: { name: state.name, template: name } };
-    await call(
-      api.PUT("/api/states/{name}/attachments/{template}", { params, body: { ...body, path: readPath(path) } }),
-    );
+    const params = { path: { name: state.name, template: name }, header: ifMatch(etag) };
+    const sent = { params, body: { ...body, path: readPath(path) } };
+    await unlessStale(call(api.PUT("/api/states/{name}/attachments/{template}", sent)), async () => {
+      setEtag((await fetchState(state.name))?.etag ?? etag);
+      return "Someone changed this state while you edited, so nothing was saved. Try again to go ahead anyway.";
+    });
     await refresh("states");
     toast(current ? "Saved the attachment." : `Attached ${name}.`, "success");
     onClose();

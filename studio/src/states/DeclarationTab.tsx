@@ -5,6 +5,7 @@ import { flushSync } from "react-dom";
 import { Link, useNavigate } from "react-router";
 import { cache, refresh } from "../api/cache";
 import { api, call } from "../api/client";
+import { ABSENT, changedMeanwhile, unlessStale } from "../api/stale";
 import { stringify } from "../json/lossless";
 import { Button, Confirm, Dialog, Field, Note } from "../ui";
 import { download } from "../ui/download";
@@ -13,29 +14,29 @@ import { toast } from "../ui/toast";
 import { DeclarationFields } from "./DeclarationFields";
 import { declarationIn, declarationOf } from "./documents";
 import { Card, FileButton, Refusal, SchemaView, Unsaved } from "./parts";
-import { type Declaration, fetchState, type State, useBindingsOf } from "./requests";
+import { type Declaration, fetchState, putState, type State, useBindingsOf } from "./requests";
 import { stateLink } from "./subjects";
 
 export function DeclarationTab({ state }: { state: State }) {
   const { name } = state;
   const saved = declarationOf(state);
-  /** `base` is the saved text that the user knows of. */
-  const [edit, setEdit] = useState<{ value: Declaration; base: string }>();
+  /** `etag` is that of the saved state which the user knows of. */
+  const [edit, setEdit] = useState<{ value: Declaration; etag: string }>();
   const [resets, setResets] = useState(0);
   const [deleting, setDeleting] = useState(false);
   const value = edit?.value ?? saved;
   const changed = stringify(value) !== stringify(saved);
-  const change = (next: Declaration) => setEdit({ value: next, base: edit?.base ?? stringify(saved) });
+  const change = (next: Declaration) => setEdit({ value: next, etag: edit?.etag ?? state.etag });
+  const know = (etag: string) => setEdit((latest) => latest && { ...latest, etag });
 
   const saving = useMutation({
     async mutationFn() {
-      const now = await fetchState(name);
-      const base = now ? stringify(declarationOf(now)) : "";
-      if (edit && base !== edit.base) {
-        setEdit({ value, base });
-        throw new Error("Someone has changed this state since you began. Save again to replace their change.");
-      }
-      await call(api.PUT("/api/states/{name}", { params: { path: { name } }, body: value }));
+      const { etag } = await unlessStale(putState(name, value, edit?.etag ?? state.etag), async () => {
+        const now = await fetchState(name);
+        know(now?.etag ?? ABSENT);
+        return changedMeanwhile("state", now !== null);
+      });
+      know(etag);
       await refresh("states");
       setEdit((latest) => (latest?.value === value ? undefined : latest));
       toast("Saved the declaration.", "success");

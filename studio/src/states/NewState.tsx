@@ -1,14 +1,14 @@
 import { useState } from "react";
 import { useNavigate } from "react-router";
 import { refresh } from "../api/cache";
-import { api, call } from "../api/client";
+import { ABSENT, unlessStale } from "../api/stale";
 import { recall, remember } from "../run/stored";
 import { Field } from "../ui";
 import { toast } from "../ui/toast";
 import { DeclarationFields } from "./DeclarationFields";
 import { isName, NAME_RULE } from "./documents";
 import { FormDialog } from "./parts";
-import { type Declaration, fetchState } from "./requests";
+import { type Declaration, putState } from "./requests";
 import { stateLink } from "./subjects";
 
 export interface Draft {
@@ -34,10 +34,10 @@ export function NewState({ from, onClose }: { from?: Draft; onClose: () => void 
   }
   async function declare() {
     if (!isName(name)) throw new Error(`That cannot name a state. ${NAME_RULE}`);
-    // The same request would replace a declaration.
-    if (await fetchState(name))
-      throw new Error(`There is already a state “${name}”. Choose another name, or change it in its Declaration tab.`);
-    await call(api.PUT("/api/states/{name}", { params: { path: { name } }, body: declaration }));
+    await unlessStale(
+      putState(name, declaration, ABSENT),
+      () => `There is already a state “${name}”. Choose another name, or change it in its Declaration tab.`,
+    );
     if (!from) remember(sessionStorage, KEPT, undefined);
     toast(`Declared ${name}.`, "success");
     void refresh("states");

@@ -4,6 +4,7 @@ import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import { Navigate } from "react-router";
 import { refresh } from "../api/cache";
+import { unlessStale } from "../api/stale";
 import type { Schema } from "../api/types";
 import { JsonInput } from "../forms/inputs";
 import { defaultsOf, SchemaForm } from "../forms/SchemaForm";
@@ -12,7 +13,7 @@ import { isObject, type JsonObject, stringify } from "../json/lossless";
 import { Button, Segmented } from "../ui";
 import { toast } from "../ui/toast";
 import { Card, Refusal, Unsaved, useView } from "./parts";
-import { callRecord, fetchRecord, type State, type StoredRecord } from "./requests";
+import { fetchRecord, putRecord, type State, type StoredRecord } from "./requests";
 import { SubjectFields } from "./SubjectFields";
 import { subjectOf, subjectText } from "./subjects";
 
@@ -24,10 +25,10 @@ export function NewRecord({ state }: { state: State }) {
   const [subject, setSubject] = useState(subjectOf({ target_kind: "tool", kind: state.default_subject_kind }));
   const [created, setCreated] = useState<string>();
   async function create(data: JsonObject) {
-    // The same request would replace a record.
-    if (await fetchRecord(state.name, subject))
-      throw new Error("This subject already has a record. Choose another key, or open that record and edit it.");
-    await callRecord("PUT", state.name, subject, "", data);
+    await unlessStale(
+      putRecord(state.name, subject, data, 0),
+      () => "This subject already has a record. Choose another key, or open that record and edit it.",
+    );
     toast("Created the record.", "success");
     setCreated(subjectText(subject));
   }
@@ -50,17 +51,21 @@ export function NewRecord({ state }: { state: State }) {
 export function EditRecord({ state, record, onClose }: { state: State; record: StoredRecord; onClose: () => void }) {
   const [opened] = useState(record);
   const known = useRef(record.seq);
-  async function save(data: JsonObject) {
-    const subject = subjectOf(opened.subject);
+  const subject = subjectOf(opened.subject);
+  async function current() {
     const now = await fetchRecord(state.name, subject);
     if (!now || subjectText(subjectOf(now.subject)) !== subjectText(subject))
       throw new Error("The record has been erased or folded since you began, so nothing was saved.");
-    if (now.seq !== known.current) {
-      known.current = now.seq;
+    return now;
+  }
+  async function save(data: JsonObject) {
+    // The record that this one was folded into can have the same `seq`.
+    await current();
+    await unlessStale(putRecord(state.name, subject, data, known.current), async () => {
+      known.current = (await current()).seq;
       void refresh("states");
-      throw new Error("The record has been written since you began: see its audit trail. Save again to replace that.");
-    }
-    await callRecord("PUT", state.name, subject, "", data);
+      return "The record has been written since you began: see its audit trail. Save again to replace that.";
+    });
     await refresh("states");
     toast("Saved the record.", "success");
     onClose();

@@ -1,9 +1,10 @@
 /** What the States screen fetches and sends. Its cache keys start with `states`. */
 
 import { useQuery } from "@tanstack/react-query";
-import { ApiError, api, call, callText, every, type Page } from "../api/client";
+import { ApiError, api, call, callText, every, orNull, type Page } from "../api/client";
+import { ifMatch } from "../api/stale";
 import type { Api } from "../api/types";
-import { parse, stringify } from "../json/lossless";
+import { type JsonObject, parse, stringify } from "../json/lossless";
 import { recordRoute, type Subject, subjectText } from "./subjects";
 
 export type State = Api["State"];
@@ -17,15 +18,12 @@ export function isSwitchedOff(error: Error | null): boolean {
   return error instanceof ApiError && error.problem.reason === "states_unavailable";
 }
 
-export function orNull<T>(request: Promise<T>): Promise<T | null> {
-  return request.catch((error) => {
-    if (error instanceof ApiError && error.status === 404) return null;
-    throw error;
-  });
-}
-
 export function fetchState(name: string): Promise<State | null> {
   return orNull(call(api.GET("/api/states/{name}", { params: { path: { name } } })));
+}
+
+export function putState(name: string, body: Declaration, etag: string): Promise<State> {
+  return call(api.PUT("/api/states/{name}", { params: { path: { name }, header: ifMatch(etag) }, body }));
 }
 
 export function useBindingsOf(state: string) {
@@ -39,6 +37,11 @@ export function useBindingsOf(state: string) {
 export async function callRecord<T>(method: string, state: string, subject: Subject, rest = "", body?: unknown) {
   const sent = body === undefined ? {} : { body: stringify(body), headers: { "Content-Type": "application/json" } };
   return parse(await callText(recordRoute(state, subject) + rest, { method, ...sent })) as T;
+}
+
+/** `seq` is that of the record which it replaces, or 0 for a new one. */
+export function putRecord(state: string, subject: Subject, data: JsonObject, seq: number): Promise<string> {
+  return callText(recordRoute(state, subject), { method: "PUT", body: stringify(data), headers: ifMatch(`"${seq}"`) });
 }
 
 export function fetchRecord(state: string, subject: Subject): Promise<StoredRecord | null> {
