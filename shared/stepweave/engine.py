@@ -49,10 +49,15 @@ class Engine:
         return States(self.services)
 
     def upload(self, document: Mapping[str, Any] | str | os.PathLike[str], *, attach: bool = False) -> Saved:
-        """Checks a flow, given as a document or a file's path, and saves it as a new version."""
+        """Checks a flow, given as a document or a file's path, and saves it as a new version.
+
+        With `attach`, its `state_bindings` become all of the flow's bindings, or nothing is saved.
+        """
         if isinstance(document, str | os.PathLike):
-            return saving.save(self.services, read_text(Path(document)), attach=attach)
-        return saving.save(self.services, jsonio.dumps_within_limits(document, "The flow"), attach=attach)
+            text = read_text(Path(document))
+        else:
+            text = jsonio.dumps_within_limits(document, "The flow")
+        return saving.publish(self.services, text) if attach else saving.save(self.services, text)
 
     def import_baton(self, definition: Mapping[str, Any] | str | os.PathLike[str]) -> Saved:
         """Checks a Baton definition, given as a document or a file's path, and saves it as a flow."""

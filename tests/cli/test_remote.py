@@ -12,6 +12,7 @@ from stepweave.cli.remote_side import RemoteSide
 from stepweave.errors import Conflict, Invalid, NotFound, TooLarge, Unavailable
 from stepweave.store.pushing import FlowText, Push
 from support.flows import ask_node, flow, fresh_name, tool_node, transform
+from support.states import declaration
 from support.web import Site
 
 KEY = "remote-key"
@@ -94,6 +95,20 @@ def test_push_saves_a_tree_once_and_then_only_what_changed(user, server, url):
     user.write(b, json.dumps(flow([tool_node("a", ping, {"y": 2, "x": 1})], name=pong)))
     assert dict(lines(user.run("push", "flows"))) == dict.fromkeys([a, z, jq], "unchanged") | {b: "saved as version 2"}
     assert saved(server) == before | {ping: 1, pong: 2, leaf: 1}
+
+
+def test_push_run_and_chat_publish_a_files_bindings_or_fail(user, server, url):
+    state, plain, before = fresh_name(), flow([transform("a", "1")]), saved(server)
+    file = user.flow(plain | {"state_bindings": {"a": {"states": [{"state": state, "subject_expr": '"k"'}]}}})
+    for words in (["push", "--dry-run"], ["push"], ["run"], ["chat"]):
+        assert f'no state "{state}"' in user.run(*words, file, "--url", url, code=2).stderr
+    assert saved(server) == before
+
+    server.call("PUT", f"states/{state}", declaration())
+    assert user.run("push", file, "--url", url).stdout.endswith('saved as version 1\n  binding of node "a" added\n')
+    user.flow(plain)
+    assert 'binding of node "a" removed' in user.run("run", file, "--url", url).stderr
+    assert not list(server.items("babelfish/bindings", flow=plain["name"]))
 
 
 def test_one_invalid_file_among_many_saves_none(user, server, url):

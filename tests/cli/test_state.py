@@ -10,8 +10,9 @@ def test_declare_run_read_search_and_erase(connected, pytestconfig):
         return json.loads(connected.run(*words, **options).stdout or "null")
 
     file = connected.write("s.json", b"\xef\xbb\xbf" + (examples / "visits.state.json").read_bytes())
-    assert say("state", "declare", "visits", file)["name"] == "visits"
     run = ["run", str(examples / "greet.babelfish-flow.json"), "--input", '{"name": "../Ada"}']
+    assert 'no state "visits"' in connected.run(*run, code=2).stderr
+    assert say("state", "declare", "visits", file)["name"] == "visits"
     assert [say(*run), say(*run)] == ["Welcome, ../Ada.", "Welcome back, ../Ada. This is visit 2."]
     subject = "tool/greet/user/../Ada"
     assert [one["node"] for one in say("state", "read", "visits", subject, "--writes")] == ["greet"] * 2

@@ -151,6 +151,12 @@ def test_a_slip_in_a_case_is_refused(check, case, message):
         check(flow([tool_node("a", "get_order", {"id": "A1"})]), **case)
 
 
+def test_a_flow_is_not_tested_without_a_binding_of_its_file(check):
+    carried = {"a": {"states": [{"state": "visits", "subject_expr": '"k"'}]}}
+    with pytest.raises(Invalid, match=r'(?s)declares its states under `states`.*no state "visits"'):
+        check(flow([transform("a", "1")], state_bindings=carried))
+
+
 def test_matching():
     assert list(differences({"a": [1, True]}, {"a": [1.0, 1], "b c": 2}, "x")) == [
         "x.a[1]: expected true, got 1",

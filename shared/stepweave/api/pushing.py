@@ -42,20 +42,28 @@ class FilesToPush(Body):
     """Save nothing, and answer 200 with each file's findings."""
     definitions: bool = False
     """Give each valid flow's Step Functions definition."""
+    other_bindings: dict[str, Object] = Field(default_factory=dict)
+    """The `state_bindings` of flows that another request brings, by name. A single writer is judged by these."""
 
 
 @router.post("/flows/push")
 def push_flows(services: Use, who: Who, body: FilesToPush) -> Pushed:
-    """Checks flows and jq templates together, and saves those that have changed. If one is invalid, none is saved."""
+    """Checks flows and jq templates together, and saves those that have changed. If one is invalid, none is saved.
+
+    A file's `state_bindings` become all of its flow's bindings. One that cannot be made makes the file invalid.
+    """
     if body.templates:
         who.require_all_flows("push jq templates, which all flows share")
     for one in body.flows if who.flows is not None else ():
         reach.require_document(services, who, jsonio.parse(one.text, one.file))
+    for name in body.other_bindings:
+        who.require_flow(name)
     given = Push(
         [FlowText(**vars(one)) for one in body.flows],
         [JqText(**vars(one)) for one in body.templates],
         [Signature(**vars(one)) for one in body.along_with],
         body.dry_run,
         body.definitions,
+        body.other_bindings,
     )
     return pushing.push(services, given)

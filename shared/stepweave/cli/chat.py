@@ -53,7 +53,7 @@ def _published(flow: str, tools: Path | None, data: Path, url: str | None) -> It
 
 def _save(remote: Remote, files: list[FlowFile]) -> str:
     publication = Publication(RemoteSide(remote), files, templates_beside(files))
-    list(publication.save(publication.require()))
+    publication.save_to_run(publication.require())
     return str(files[0].name)
 
 

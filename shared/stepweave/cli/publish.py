@@ -7,6 +7,8 @@ from stepweave.cli.output import say, warn
 from stepweave.cli.side import Side
 from stepweave.cli.sources import FlowFile, TemplateFile
 from stepweave.errors import Invalid
+from stepweave.flow.model import Object
+from stepweave.states import sidecar
 from stepweave.store.pushing import FlowText, JqText, Push, PushedFile, signature_of
 
 _BATCH_FILES = 20
@@ -19,10 +21,11 @@ class Publication:
         self._templates = {one.name: JqText(str(one.path), one.name, one.jq) for one in templates}
         signatures = filter(None, (signature_of(file.document) for file in flows))
         self._signatures = {one.name: replace(one, description=None) for one in signatures}
+        self._bindings = {file.flow.name: sidecar.readable(file.flow.state_bindings) for file in flows if file.flow}
 
     def check(self) -> dict[str, PushedFile]:
         """What saving would do, by file: the flows in their order, then the templates. Saves nothing."""
-        found = {one.file: one for batch in self._batches() for one in self._side.push(self._trial(batch))}
+        found = {one.file: one for batch in self._batches() for one in self._push(self._trial(batch), batch)}
         return {str(file.path): found[str(file.path)] for file in self._flows} | found
 
     def require(self) -> dict[str, PushedFile]:
@@ -40,20 +43,44 @@ class Publication:
         return checked
 
     def definition(self, file: FlowFile) -> object:
-        return self._side.push(replace(self._trial([file]), definitions=True))[-1].definition
+        return self._push(replace(self._trial([file]), definitions=True), [file])[-1].definition
 
     def save(self, checked: dict[str, PushedFile]) -> Iterator[PushedFile]:
         """File by file, and what a flow uses before the flow, so that stopping half-way leaves no name dangling."""
-        steps = [(one.file, Push(templates=[one])) for one in self._templates.values()]
-        steps += [(str(file.path), self._request([file])) for file in _callees_first(self._flows)]
-        for file, request in steps:
-            if checked[file].status == "unchanged":
-                yield checked[file]
-            else:  # A request that was repeated finds its own work, and calls it unchanged.
-                saved = replace(self._side.push(request)[0], status="saved")
-                for one in (one for one in saved.bindings if not one.attached):
-                    say(f'In {file}: the binding of node "{one.node}" is not attached. {one.reason}', "yellow")
-                yield saved
+        for template in self._templates.values():
+            yield self._save(checked[template.file], Push(templates=[template]), [])
+        for file in _callees_first(self._flows):
+            yield self._save(checked[str(file.path)], self._request([file]), [file])
+
+    def save_to_run(self, checked: dict[str, PushedFile]) -> None:
+        """Saves the files, and tells on stderr only of the bindings that this changes."""
+        for one in self.save(checked):
+            for change in binding_changes(one):
+                say(f"{one.file}: {change}", "yellow")
+
+    def _save(self, checked: PushedFile, request: Push, files: Sequence[FlowFile]) -> PushedFile:
+        if checked.status == "unchanged":
+            return checked
+        # A request that was repeated finds its own work, and calls it unchanged.
+        return replace(self._push(request, files)[0], status="saved", bindings=checked.bindings)
+
+    def _push(self, request: Push, files: Sequence[FlowFile]) -> list[PushedFile]:
+        return self._side.push(replace(request, other_bindings=self._other_bindings({file.name for file in files})))
+
+    def _other_bindings(self, names: set[str | None]) -> dict[str, Object]:
+        """Gives the other flows' bindings of the states that these write, since some paths take a single writer."""
+        own = [binding for flow, nodes in self._bindings.items() if flow in names for binding in nodes.values()]
+        if not (states := {bound.state for binding in own for bound in binding.states if bound.updates}):
+            return {}
+        return {
+            flow: {
+                node: binding.written()
+                for node, binding in nodes.items()
+                if any(bound.updates and bound.state in states for bound in binding.states)
+            }
+            for flow, nodes in self._bindings.items()
+            if flow not in names
+        }
 
     def _request(self, files: Sequence[FlowFile]) -> Push:
         called = {name for file in files for name in file.calls} - {file.name for file in files}
@@ -75,6 +102,10 @@ class Publication:
             batch.append(file)
             size += own
         yield batch
+
+
+def binding_changes(file: PushedFile) -> list[str]:
+    return [f'binding of node "{one.node}" {one.change}' for one in file.bindings if one.change]
 
 
 def _callees_first(files: Sequence[FlowFile]) -> Iterator[FlowFile]:

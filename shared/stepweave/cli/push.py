@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from stepweave.cli.output import print_line
-from stepweave.cli.publish import Publication
+from stepweave.cli.publish import Publication, binding_changes
 from stepweave.cli.remote import Remote
 from stepweave.cli.remote_side import RemoteSide
 from stepweave.cli.sources import FlowFile, TemplateFile, clash, templates_among, templates_beside
@@ -23,6 +23,8 @@ def push_path(path: Path, url: str, *, dry_run: bool) -> None:
         for one in checked.values() if dry_run else publication.save(checked):
             version = f" as version {one.version}" if one.status == "saved" and one.version else ""
             print_line(f"{one.file}: {one.status.replace('_', ' ')}{version}")
+            for change in binding_changes(one):
+                print_line(f"  {change}")
 
 
 def _collect(path: Path) -> tuple[list[FlowFile], list[TemplateFile]]:

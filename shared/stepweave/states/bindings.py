@@ -1,7 +1,8 @@
 """Which states each node reads and writes. A binding is kept by the names of its flow and node, across versions."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from typing import TypeAlias
 
 from stepweave import jsonio, paging
 from stepweave.db.session import Queries, Row
@@ -15,6 +16,9 @@ from stepweave.states import catalog, model, rules
 from stepweave.states.definition import Definition
 from stepweave.states.model import Binding, BoundState
 from stepweave.store import flows
+
+Planned: TypeAlias = Mapping[str, Mapping[str, Binding]]
+"""By flow and node, all the bindings that some flows are about to have."""
 
 
 @dataclass(frozen=True)
@@ -98,12 +102,30 @@ def uses_of(db: Queries, state: str) -> list[tuple[str, str, BoundState]]:
     return [(row.flow, row.node, bound) for row in rows for bound in _binding(row).states if bound.state == state]
 
 
-def replace_all(services: Services, db: Queries, flow: Flow, given: dict[str, Binding]) -> None:
-    """In the transaction that saves the flow."""
+def replace_all(services: Services, db: Queries, flow: Flow, given: Mapping[str, Binding], planned: Planned) -> None:
+    """Makes `given` all of the flow's bindings, in the caller's transaction."""
     db.all("states.lock_definitions")
     db.all("bindings.delete", flow=flow.name, node=None)
     for node in (node for node in flow.nodes if node.id in given):
-        _save(services, db, flow.name, node, given[node.id])
+        _save(services, db, flow.name, node, given[node.id], {**planned, flow.name: given})
+
+
+def second_writer(services: Services, db: Queries, binding: Binding, planned: Planned) -> Finding | None:
+    """Finds a path of the binding's states with one writer too many, once `planned` has replaced what is stored."""
+    for name, definition in _definitions(services, db, binding).items():
+        if not any(rule.regime == "single" for one in definition.attached.values() for rule in one.template.regimes):
+            continue
+        kept = [use for use in uses_of(db, name) if use[0] not in planned]
+        coming = [
+            (flow, node, bound)
+            for flow, nodes in planned.items()
+            for node, one in nodes.items()
+            for bound in one.states
+            if bound.state == name and bound.updates and not any(rules.binding_faults(bound, definition))
+        ]
+        if fault := next(rules.second_writers(definition, kept + coming), None):
+            return fault
+    return None
 
 
 def faults_of(services: Services, db: Queries, node: Node, binding: Binding) -> Iterator[Finding]:
@@ -123,14 +145,15 @@ def _definitions(services: Services, db: Queries, binding: Binding) -> dict[str,
     return {name: catalog.by_hash(services, hash, db) for name, hash in declared.items()}
 
 
-def _save(services: Services, db: Queries, flow: str, node: Node, binding: Binding) -> None:
+def _save(
+    services: Services, db: Queries, flow: str, node: Node, binding: Binding, planned: Planned | None = None
+) -> None:
     if faults := list(faults_of(services, db, node, binding)):
         raise Invalid(f'The binding of node "{node.id}" was not stored.', faults)
-    definitions, text = _definitions(services, db, binding), jsonio.dumps(binding.written())
-    db.all("bindings.save", flow=flow, node=node.id, binding=text, states=list(definitions))
-    for name, definition in definitions.items():
-        if fault := next(rules.second_writers(definition, uses_of(db, name)), None):
-            raise Conflict(fault.message)
+    states = list(_definitions(services, db, binding))
+    db.all("bindings.save", flow=flow, node=node.id, binding=jsonio.dumps(binding.written()), states=states)
+    if fault := second_writer(services, db, binding, planned or {}):
+        raise Conflict(fault.message)
 
 
 def _node(services: Services, flow: str, id: str) -> Node:

@@ -14,7 +14,8 @@ from stepweave.jsonio import Json
 from stepweave.runs import facts
 from stepweave.runs.services import Services
 from stepweave.spelling import listed
-from stepweave.states import sidecar
+from stepweave.states import bindings, sidecar
+from stepweave.states.bindings import Planned
 from stepweave.states.sidecar import Reattached
 from stepweave.store import flows, saving, templates
 from stepweave.tools.signature import Signature, flow_signature
@@ -41,6 +42,8 @@ class Push:
     """Flows that these call, and that another push brings."""
     dry_run: bool = False
     definitions: bool = False
+    other_bindings: Mapping[str, Object] = field(default_factory=dict)
+    """The sidecars of flows that another push brings, by name."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ class PushedFile:
     definition: Object | None = None
     """If asked for: a valid flow's Step Functions definition, with placeholder ARNs."""
     bindings: list[Reattached] = field(default_factory=list)
-    """Once it is saved: what became of each binding that it carries."""
+    """Of a valid flow: each binding that it carries, and each that it removes."""
 
 
 @dataclass(frozen=True)
@@ -64,17 +67,22 @@ class Pushed:
 
 
 def push(services: Services, given: Push) -> Pushed:
-    """Saves nothing unless every file is valid. Repeating it saves nothing twice."""
+    """Saves nothing unless every file is valid, and all its bindings can be made. Repeating it saves nothing twice.
+
+    A file's bindings become all of its flow's bindings.
+    """
     documents = [jsonio.parse(one.text, one.file) for one in given.flows]
     shaped = [(one.file, shape.read(document)) for one, document in zip(given.flows, documents, strict=True)]
     _require_distinct([(file, flow.name) for file, flow in shaped if isinstance(flow, Flow)])
     _require_distinct([(one.file, one.name) for one in given.templates])
     known = [_usable(one) for one in (*given.along_with, *filter(None, map(signature_of, documents)))]
     texts = {one.name: _unix(one.jq) for one in given.templates}
+    sidecars = {flow.name: flow.state_bindings for _, flow in shaped if isinstance(flow, Flow)}
+    planned = {name: sidecar.readable(one) for name, one in {**given.other_bindings, **sidecars}.items()}
 
     jq_files = [_check_template(services, one) for one in given.templates]
     flow_files = [
-        _check_flow(services, one.file, document, known, texts, define=given.definitions)
+        _check_flow(services, one.file, document, known, texts, planned, define=given.definitions)
         for one, document in zip(given.flows, documents, strict=True)
     ]
     if given.dry_run:
@@ -88,11 +96,15 @@ def push(services: Services, given: Push) -> Pushed:
             templates.save(services, template.name, texts[template.name])
             found = replace(found, status="saved")
         done.append(found)
-    for flow, document, found in zip(given.flows, documents, flow_files, strict=True):
+    for source, (_, flow), found in zip(given.flows, shaped, flow_files, strict=True):
         if found.status == "would_save":
-            version = found.version or saving.save(services, flow.text, known).version
-            attached = sidecar.attach(services, document["name"], document.get(sidecar.KEY) or {})
-            found = replace(found, status="saved", version=version, bindings=attached)
+            assert isinstance(flow, Flow)
+            if version := found.version:
+                with services.db.transaction() as db:
+                    bindings.replace_all(services, db, flow, planned[flow.name], planned)
+            else:
+                version = saving.save(services, source.text, known, draft=True, planned=planned).version
+            found = replace(found, status="saved", version=version)
         done.append(found)
     return Pushed(done)
 
@@ -137,16 +149,25 @@ def _check_template(services: Services, given: JqText) -> PushedFile:
 
 
 def _check_flow(
-    services: Services, file: str, document: Json, known: list[Signature], texts: Mapping[str, str], *, define: bool
+    services: Services,
+    file: str,
+    document: Json,
+    known: list[Signature],
+    texts: Mapping[str, str],
+    planned: Planned,
+    *,
+    define: bool,
 ) -> PushedFile:
-    catalog = saving.catalog_for(services, document, along_with=known)
+    catalog = saving.catalog_for(services, document, along_with=known, draft=True)
     report = check(document, replace(catalog, templates={**(catalog.templates or {}), **texts}))
-    if report.compiled is None:
-        return PushedFile(file, "invalid", None, report.errors, report.warnings)
+    flow = shape.read(document)
+    rebound, faults = sidecar.plan(services, flow, planned) if isinstance(flow, Flow) else ([], [])
+    if report.compiled is None or faults:
+        return PushedFile(file, "invalid", None, report.errors + faults, report.warnings)
     version = _stored_as(services, document)
     definition = jsonio.loads(report.compiled.machine.definition) if define else None
-    same = version and not sidecar.differs(services, document["name"], document.get(sidecar.KEY) or {})
-    return PushedFile(file, "unchanged" if same else "would_save", version, [], report.warnings, definition)
+    same = version and not any(one.change for one in rebound)
+    return PushedFile(file, "unchanged" if same else "would_save", version, [], report.warnings, definition, rebound)
 
 
 def _stored_as(services: Services, document: Object) -> int | None:

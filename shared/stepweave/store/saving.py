@@ -1,14 +1,14 @@
 """Checks a flow against what is stored, and saves it."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from stepweave import jsonio
 from stepweave.check import Report, check, shape
 from stepweave.check.catalog import Catalog
 from stepweave.db.session import Queries
-from stepweave.errors import Finding, Overtaken
+from stepweave.errors import Finding, Invalid, Overtaken
 from stepweave.flow.graph import tool_uses
 from stepweave.flow.model import NAME, Flow
 from stepweave.flow.slots import template_names
@@ -18,6 +18,7 @@ from stepweave.mcp import catalog as mcp
 from stepweave.runs import facts
 from stepweave.runs.services import Services
 from stepweave.states import bindings, sidecar
+from stepweave.states.bindings import Planned
 from stepweave.states.checking import state_catalog
 from stepweave.states.sidecar import Reattached
 from stepweave.store import flows, templates
@@ -34,7 +35,7 @@ class Saved:
     version: int
     warnings: list[Finding]
     bindings: list[Reattached] = field(default_factory=list)
-    """What became of each binding that the file carried."""
+    """What became of each binding that the file carried, and of each that it removed."""
 
 
 def catalog_for(
@@ -76,13 +77,14 @@ def save(
     baton: str | None = None,
     base_version: int | None = None,
     draft: bool = False,
+    planned: Planned | None = None,
     first: Callable[[Queries], None] | None = None,
 ) -> Saved:
-    """A refused document stores nothing. With `attach`, the bindings of its sidecar are made where they can be.
+    """A refused document stores nothing. With `attach`, its sidecar's bindings replace the flow's where they can.
 
     `baton` is the definition that the flow was translated from. With `base_version`, the flow must still be at
     that version, where 0 means that it does not exist. The sidecar of a `draft` replaces all the flow's bindings, and
-    they are saved with it or not at all. `first` is done in the same transaction.
+    they are saved with it or not at all; `planned` has those of `along_with`. `first` is done in the same transaction.
     """
     document = jsonio.parse(text, "The flow")
     report = validate(services, document, along_with, draft=draft)
@@ -109,8 +111,9 @@ def save(
         if base_version not in (None, row.version - 1):
             raise _overtaken(flow.name, base_version or 0, row.version - 1)
         if draft and services.settings.states:
-            bindings.replace_all(services, db, flow, drafted)
-    if draft or not (carried := flow.state_bindings):
+            bindings.replace_all(services, db, flow, drafted, planned or {})
+    carried = flow.state_bindings or {}
+    if draft or not (carried or attach):
         return Saved(flow.kind, flow.name, row.version, report.warnings)
     if not attach:
         left = [Reattached(node, False, "It was not asked for. Upload with `attach`.") for node in carried]
@@ -119,6 +122,15 @@ def save(
     # Reads of the states can be checked only now, too late to refuse the save.
     report = validate(services, document, along_with)
     return Saved(flow.kind, flow.name, row.version, report.errors + report.warnings, attached)
+
+
+def publish(services: Services, text: str) -> Saved:
+    """Saves a flow with exactly the bindings of its sidecar. If one of them cannot be made, nothing is saved."""
+    flow = shape.read(jsonio.parse(text, "The flow"))
+    report, faults = sidecar.plan(services, flow, {}) if isinstance(flow, Flow) else ([], [])
+    if faults:
+        raise Invalid("The flow was not saved, because its bindings cannot be made.", faults)
+    return replace(save(services, text, draft=True), bindings=report)
 
 
 def derived(flow: Flow) -> dict[str, Json]:

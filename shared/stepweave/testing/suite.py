@@ -17,6 +17,11 @@ from stepweave.store.pushing import FlowText, JqText, Push
 from stepweave.testing.cases import Case, CaseFile
 from stepweave.testing.finding import FLOW_SUFFIXES, SUFFIX, flow_beside
 
+_REMEDIES = {
+    "unknown_tool": "A tool that is not known here can be mocked under `tools`.",
+    "state_ref": "A test declares its states under `states`.",
+}
+
 
 @dataclass(frozen=True)
 class Suite:
@@ -68,16 +73,9 @@ class Flows:
         jq |= {one.name: JqText(str(one.path), one.name, one.jq) for one in templates_beside(self._files)}
         flows = [FlowText(str(file.path), file.text) for file in self._files[self._is_baton :]]
         try:
-            pushed = pushing.push(services, Push(flows, list(jq.values())))
+            pushing.push(services, Push(flows, list(jq.values())))
         except Invalid as error:
-            unknown = any(one.code == "unknown_tool" for one in error.errors)
-            remedy = " A tool that is not known here can be mocked under `tools`." * unknown
+            codes = {one.code for one in error.errors}
+            remedy = "".join(f" {text}" for code, text in _REMEDIES.items() if code in codes)
             raise (Invalid(f"The flow has errors.{remedy}", error.errors) if error.errors else error) from None
-        loose = [(file, one) for file in pushed.files for one in file.bindings if not one.attached]
-        if loose:
-            file, binding = loose[0]
-            raise Invalid(
-                f'In {file.file}, node "{binding.node}" cannot be bound: {binding.reason} '
-                "A test declares its states under `states`."
-            )
         return importing.import_baton(services, self._first.text).name if self._is_baton else str(self._first.name)

@@ -71,12 +71,15 @@ function Question({ one, send, leave }: RowProps) {
       )}
       {carried > 0 && (
         <>
-          <p>It carries {plural(carried, "binding")}, which can be attached to the states of the same names here.</p>
+          <p>
+            It carries {plural(carried, "binding")}, which can be attached to the states of the same names here.
+            {existing && " That removes the flow's other bindings."}
+          </p>
           <Check label="Re-attach the bindings" checked={attach} onChange={setAttach} />
         </>
       )}
       <div className="row">
-        <Button small tone="primary" onClick={() => send({ ...one, choice: { attach } })}>
+        <Button small tone="primary" onClick={() => send({ ...one, choice: { attach: attach && carried > 0 } })}>
           {existing ? "Add a version" : "Import"}
         </Button>
         <Button small onClick={() => leave(one)}>
@@ -107,7 +110,7 @@ function Outcome({ one, saved }: { one: Imported; saved: Api["Saved"] }) {
             </tr>
           </thead>
           <tbody>
-            {saved.bindings.map(({ node, attached, reason }) => (
+            {saved.bindings.map(({ node, attached, reason, change }) => (
               <tr key={node}>
                 <th scope="row">
                   <code>{node}</code>
@@ -119,7 +122,9 @@ function Outcome({ one, saved }: { one: Imported; saved: Api["Saved"] }) {
                       .join(", ")}
                 </td>
                 <td>
-                  <Badge tone={attached ? "success" : "warning"}>{attached ? "Attached" : "Not attached"}</Badge>{" "}
+                  <Badge tone={attached ? "success" : "warning"}>
+                    {attached ? "Attached" : change === "removed" ? "Removed" : "Not attached"}
+                  </Badge>{" "}
                   {one.choice?.attach ? reason : "You chose not to."}
                 </td>
               </tr>
