@@ -1,12 +1,14 @@
 """`If-Match` and `ETag` on records, declarations, channels and schedules."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any
 
 import pytest
 
 from stepweave import Stale
+from stepweave.schedules import ticks
 from support.flows import flow, fresh_name, transform
 from support.states import State, declaration, subject
 
@@ -44,7 +46,7 @@ def thing(request, api, local_engine):
     api.delete(path)
 
 
-def test_a_stale_write_or_delete_changes_nothing(thing):
+def test_a_stale_write_changes_nothing(thing):
     assert [thing.put(1, tag).status_code for tag in ("*", '"1"')] == [412, 412]
     first = thing.put(1, '"0"').headers["ETag"]
     assert (thing.tag(), thing.put(2, '"0"').status_code) == (first, 412)
@@ -81,6 +83,23 @@ def test_a_list_has_the_tag(thing):
     else:
         listed = next(one for one in thing.api.items(folder) if one["name"] == name)
         assert listed["etag"] == written.json()["etag"] == thing.tag()
+
+
+@pytest.mark.parametrize("thing", ["states", "channels", "schedules"], indirect=True)
+def test_a_stale_delete_changes_nothing(thing):
+    first, second = (thing.put(number).headers["ETag"] for number in (1, 2))
+    assert (thing.delete(first).status_code, thing.tag()) == (412, second)
+    assert (thing.delete(second).status_code, thing.put(3, second).status_code, thing.tag()) == (200, 412, None)
+
+
+@pytest.mark.parametrize("thing", ["schedules"], indirect=True)
+def test_a_tick_leaves_a_schedules_tag(thing, local_engine):
+    saved = thing.put(1).json()
+    tick = datetime.fromisoformat(saved["next_ticks"][0]).timestamp()
+    local_engine.sql("DELETE FROM stepweave.schedules WHERE name <> %s", saved["name"])
+    ticks.fire_due(replace(local_engine.services, clock=lambda: tick + 1))
+    ticked = thing.api.read(thing.path)
+    assert (bool(ticked["last_tick"]["run"]), ticked["etag"]) == (True, saved["etag"])
 
 
 def test_a_states_tag_covers_its_attachments_and_not_its_records(api, local_engine):
