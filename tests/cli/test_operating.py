@@ -87,9 +87,9 @@ def test_create_list_and_revoke_a_key(say, local_engine):
     name, flows = fresh_name(), sorted(local_engine.upload(flow([transform("a", "1")])).name for _ in range(2))
     with pytest.raises(Invalid, match="There is no flow"):
         say(key, "create", name, "--role", "caller", "--flow", "never_saved")
-    made = say(key, "create", name, "--role", "Operator", "--flow", flows[0], "--flow", flows[1])
+    made = say(key, "create", name, "--role", "Approver", "--flow", flows[0], "--flow", flows[1])
     secret = made.pop("key")
     assert listed() == [made]
-    assert keys.holder(local_engine.services, secret) == Principal(name, "operator", frozenset(flows))
+    assert keys.holder(local_engine.services, secret) == Principal(ANY, name, "approver", frozenset(flows))
     revoked = say(key, "revoke", name)
     assert (listed(), listed("--revoked"), keys.holder(local_engine.services, secret)) == ([], [revoked], None)

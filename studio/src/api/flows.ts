@@ -35,9 +35,10 @@ export async function upload(text: string, options: { base_version?: number; att
 }
 
 /** Everything that a node can call, by name: built-ins, Python tools, flows and presets, hidden ones included. */
-export function useTools() {
+export function useTools(enabled = true) {
   return useQuery({
     queryKey: ["tools"],
+    enabled,
     staleTime: 10_000,
     async queryFn(): Promise<ReadonlyMap<string, Tool>> {
       const tools = await every((cursor) => api.GET("/api/tools", { params: { query: { flows: true, cursor } } }));

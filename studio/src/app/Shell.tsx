@@ -12,12 +12,12 @@ import {
   Workflow,
   Wrench,
 } from "lucide-react";
-import { Link, NavLink, Outlet, useRouteError } from "react-router";
+import { NavLink, Outlet, useRouteError } from "react-router";
 import { cache } from "../api/cache";
 import { api, call } from "../api/client";
 import { signOut } from "../api/session";
 import { Empty, ErrorNote, IconButton, Page } from "../ui";
-import { Guarded } from "./Guarded";
+import { Guarded, HomeLink } from "./Guarded";
 import logo from "./logo.svg";
 import { mayVisit, useMe } from "./me";
 import { toggleTheme } from "./theme";
@@ -89,7 +89,7 @@ export function NoSuchPage() {
   return (
     <Page title="Not found">
       <Empty icon={Compass} title="There is no such page">
-        <Link to="/flows">Go to the flows</Link>
+        <HomeLink />
       </Empty>
     </Page>
   );

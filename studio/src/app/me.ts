@@ -7,10 +7,18 @@ import type { Api } from "../api/types";
 export type Me = Api["Me"];
 export type Role = Me["role"];
 
-const ROLES: Role[] = ["caller", "operator", "author", "admin"];
+/** The other roles whose rights each role has. */
+const INCLUDES: Record<Role, Role[]> = {
+  approver: [],
+  caller: [],
+  operator: ["approver", "caller"],
+  author: ["approver", "caller", "operator"],
+  admin: ["approver", "caller", "operator", "author"],
+};
 
 /** By the start of the path. What is `shared` between flows is closed to a key that is limited to some. */
 const PLACES = new Map<string, { role: Role; shared?: true }>([
+  ["runs", { role: "caller" }],
   ["flows", { role: "operator" }],
   ["tools", { role: "operator" }],
   ["states", { role: "operator", shared: true }],
@@ -23,7 +31,7 @@ export function useMe() {
 }
 
 export function has(me: Me, role: Role): boolean {
-  return ROLES.indexOf(me.role) >= ROLES.indexOf(role);
+  return me.role === role || INCLUDES[me.role].includes(role);
 }
 
 /** Why a path is closed, if it is. */
@@ -35,6 +43,18 @@ export function refusal(me: Me, path: string): string | undefined {
 
 export function mayVisit(me: Me, path: string): boolean {
   return refusal(me, path) === undefined;
+}
+
+/** The first place that the key can open. */
+export function homeOf(me: Me): "flows" | "runs" | "inbox" {
+  return (["flows", "runs"] as const).find((place) => mayVisit(me, `/${place}`)) ?? "inbox";
+}
+
+/** Why the key cannot answer an ask, if it cannot. */
+export function answerRefusal(me: Me, { answerers, format }: Api["Ask"]): string | undefined {
+  if (answerers && !answerers.includes(me.name)) return `Your key, ${me.name}, is not among those who may answer.`;
+  if (!answerers && format === "confirm" && !has(me, "approver"))
+    return `This waits for someone's approval. Your key, ${me.name}, has the role ${me.role}, which cannot give it.`;
 }
 
 /** Whether to offer what needs a role. */

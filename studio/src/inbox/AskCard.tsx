@@ -3,7 +3,7 @@ import { useMutation } from "@tanstack/react-query";
 import { useId, useState } from "react";
 import { refresh } from "../api/cache";
 import { ApiError, api, call } from "../api/client";
-import { useMe } from "../app/me";
+import { answerRefusal, useMe } from "../app/me";
 import { recall, remember } from "../run/stored";
 import { Badge, Button, ErrorNote, Note, type Tone } from "../ui";
 import { Moment, plural } from "../ui/format";
@@ -56,7 +56,7 @@ export function AskCard({ ask, shownRun, onHold }: Props) {
   const tooLate = sending.error instanceof ApiError && sending.error.status === 409;
   const unsent = status !== "open" && !sending.isPending && (draft !== undefined || sending.isError);
   const me = useMe().data;
-  const others = me && ask.answerers && !ask.answerers.includes(me.name);
+  const refusal = me && answerRefusal(me, ask);
   const Answer = ANSWERS[ask.format];
   return (
     <article className={`inbox-card ${status === "open" ? "is-open" : ""}`} aria-labelledby={heading}>
@@ -65,8 +65,8 @@ export function AskCard({ ask, shownRun, onHold }: Props) {
         <LongText text={ask.question} first={4000} />
       </h2>
       <Media media={ask.media} />
-      {status === "open" && others && <Note>Your key, {me.name}, is not among those who may answer.</Note>}
-      {status === "open" && !others && (
+      {status === "open" && refusal && <Note>{refusal}</Note>}
+      {status === "open" && !refusal && (
         <Answer
           ask={ask}
           draft={draft}

@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "react-router";
 import { toolLabel, useTools } from "../api/flows";
+import { useRole } from "../app/me";
 import { pathLabel, runLink } from "../run/places";
 import { fetchRun } from "../run/queries";
 import { Moment } from "../ui/format";
@@ -17,20 +18,20 @@ interface Props {
 
 /** Where an ask or a message comes from, and when. */
 export function Origin({ run, node, path, at, about, shownRun }: Props) {
-  const elsewhere = run !== shownRun;
-  const tools = useTools().data;
+  const linked = useRole("caller") && run !== shownRun;
+  const tools = useTools(linked).data;
   const flow = useQuery({
     queryKey: ["runs", "name", run],
     queryFn: async () => (await fetchRun(run)).flow,
     staleTime: "static",
-    enabled: elsewhere,
+    enabled: linked,
   }).data;
   const place = node && node !== "flow__error" ? node : undefined;
   return (
     <div className="inbox-origin">
       <span className="grow">
         {[
-          elsewhere && flow && toolLabel(flow, tools),
+          linked && flow && toolLabel(flow, tools),
           node && (place ?? "The flow's handler"),
           pathLabel(path ?? ""),
           about,
@@ -39,7 +40,7 @@ export function Origin({ run, node, path, at, about, shownRun }: Props) {
           .join(" · ")}
       </span>
       <Moment at={at} />
-      {elsewhere && <Link to={runLink(run, place, path)}>Open run</Link>}
+      {linked && <Link to={runLink(run, place, path)}>Open run</Link>}
     </div>
   );
 }

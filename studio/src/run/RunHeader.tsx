@@ -51,6 +51,7 @@ export function RunHeader() {
           {run.retry_of && <Link to={runLink(run.retry_of)}>Retry of {shortId(run.retry_of)}</Link>}
           <span>
             Started <Moment at={run.created_at} />
+            {run.started_by && ` by ${run.started_by}`}
           </span>
           <span>
             {run.ended_at ? `Took ${elapsed(run.created_at, run.ended_at)}` : `${elapsed(run.created_at)} so far`}
@@ -77,7 +78,7 @@ export function RunHeader() {
           <Retry latest={current?.version} />
         )}
         {operates && !hasEnded(run) && <Abort />}
-        {operates && !hasEnded(run) && stepped && <Step />}
+        {!hasEnded(run) && stepped && <Step />}
       </div>
     </header>
   );
@@ -143,12 +144,14 @@ function Abort() {
 /** Lets `node` go, or else the first that is ready. It stays enabled, so that it keeps the focus from step to step. */
 export function Step({ node }: { node?: string }) {
   const { run } = useShown();
+  const operates = useRole("operator");
   const ready = run.status === "waiting" || Object.values(run.nodes).some((one) => one.waiting_for === "step");
   const stepping = useMutation({
     mutationFn: () => call(api.POST("/api/runs/{id}/step", { params: { path: { id: run.id } }, body: { node } })),
     onError: (error) => toast(error.message, "warning"),
     onSettled: () => refresh("runs"),
   });
+  if (!operates) return null;
   const held = !ready || stepping.isPending;
   return (
     <Button

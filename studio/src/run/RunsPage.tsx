@@ -6,6 +6,7 @@ import { api } from "../api/client";
 import { fetchFlow, useTools } from "../api/flows";
 import type { Api } from "../api/types";
 import { FlowHeader } from "../app/FlowHeader";
+import { useRole } from "../app/me";
 import { Badge, Button, Empty, Loaded, Page, StatusBadge } from "../ui";
 import { Moment } from "../ui/format";
 import { toast } from "../ui/toast";
@@ -60,6 +61,7 @@ function Start({ name }: { name: string }) {
 function Runs({ flow }: { flow?: string }) {
   const [query, setQuery] = useSearchParams();
   const filters = filtersOf(query, flow);
+  const operates = useRole("operator");
   const list = usePaged(
     ["runs", "list", filters],
     (cursor) => api.GET("/api/runs", { params: { query: { ...requestOf(filters), limit: PAGE, cursor } } }),
@@ -84,7 +86,7 @@ function Runs({ flow }: { flow?: string }) {
   ) : (
     <Empty icon={Activity} title="No runs yet">
       <p>{flow ? "Press Run to start this flow." : "Start a flow, and its run shows here."}</p>
-      {!flow && <Link to="/flows">Go to the flows</Link>}
+      {!flow && operates && <Link to="/flows">Go to the flows</Link>}
     </Empty>
   );
   return (

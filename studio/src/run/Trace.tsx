@@ -1,6 +1,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Upload } from "lucide-react";
 import { api, call } from "../api/client";
+import { useRole } from "../app/me";
 import { NoticeBadge } from "../settings/NoticeBadge";
 import { Button, ErrorNote, Note } from "../ui";
 import { useShown } from "./context";
@@ -14,6 +15,7 @@ export function Trace() {
   const { data: trace, refetch } = useQuery({
     queryKey: ["trace", run.id, run.status],
     queryFn: () => call(api.GET("/api/runs/{id}/trace", { params })),
+    enabled: useRole("operator"),
     refetchInterval: ({ state }) => state.data?.export?.status === "pending" && 2000,
   });
   const exporting = useMutation({

@@ -37,7 +37,7 @@ export function McpTab() {
       </Section>
       <Section
         title="Your flows as tools"
-        about="An MCP client can run each flow that is not hidden, and answer its asks."
+        about="An MCP client can run each flow that is not hidden, and answer its asks. A confirm waits for a person."
       >
         <Copyable label="Endpoint" text={url} />
         <Copyable label="Client configuration" text={JSON.stringify({ mcpServers: { stepweave } }, null, 2)} />

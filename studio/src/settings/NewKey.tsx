@@ -6,12 +6,13 @@ import type { Role } from "../app/me";
 import { Copyable } from "../channels/parts";
 import { Button, Check, Dialog, ErrorNote, Field, Note, Segmented } from "../ui";
 
-const LABELS = { caller: "Caller", operator: "Operator", author: "Author", admin: "Admin" };
+const LABELS = { approver: "Approver", caller: "Caller", operator: "Operator", author: "Author", admin: "Admin" };
 const ABOUT = {
-  caller: "Starts runs, follows them and answers their asks.",
-  operator: "Also reads flows, steers runs, edits records and takes over conversations.",
-  author: "Also changes flows, templates, states and bindings.",
-  admin: "Also manages keys and channels, and erases data.",
+  approver: "Has the inbox and nothing else: answers its asks and reads its messages.",
+  caller: "Starts runs and follows its own. Answers their asks, but a confirm only if that names the key.",
+  operator: "Starts, reads and steers all runs, answers asks, edits records and takes over conversations.",
+  author: "Does what an operator does, and changes flows, templates, states and bindings.",
+  admin: "Does what an author does, manages keys and channels, and erases data.",
 };
 
 export function NewKey({ onClose }: { onClose: () => void }) {
