@@ -5,7 +5,7 @@ from typing import Any
 from unittest.mock import patch
 
 from stepweave.db.database import Database
-from stepweave.nodes import binding, stored
+from stepweave.nodes import stored, updates
 from stepweave.nodes.visit import Visit
 from stepweave.runs import outbox
 from stepweave.runs.change import changing
@@ -47,12 +47,17 @@ def ignore_journal() -> None:
 def update_apart() -> None:
     """State updates have a commit of their own, before that of their node's result."""
 
-    def updates(original: Callable[..., Any], envelope: Any, *rest: Any) -> None:
+    def prepare(original: Callable[..., Any], envelope: Any, *rest: Any) -> None:
         if apply := original(envelope, *rest):
             with changing(envelope.visit.services, envelope.visit.place.run) as commit:
                 apply(commit)
 
-    _around(binding, "updates", updates)
+    _around(updates, "prepare", prepare)
+
+
+def stale_record() -> None:
+    """An update reads the record as its run first saw it."""
+    _around(updates._Update, "_batch_for", lambda _, update, record: update.planned)
 
 
 def swap_turns() -> None:
@@ -72,5 +77,5 @@ def swap_turns() -> None:
 
 BREAKS = {
     spoil.__name__.replace("_", "-"): spoil
-    for spoil in (lose_outbox, no_relay, reverse_results, ignore_journal, update_apart, swap_turns)
+    for spoil in (lose_outbox, no_relay, reverse_results, ignore_journal, update_apart, stale_record, swap_turns)
 }

@@ -24,9 +24,16 @@ def document(flow: Flow) -> Object:
 
 
 def binding(node: str, key: str) -> Object:
-    """An append with no `op_id`, so that nothing but the engine's commit keeps it from landing twice."""
+    """Appends to a log, and counts and sums by reading the record and writing it back.
+
+    It has no `op_id` and no guard, so nothing but the engine's commit keeps it from being repeated or lost.
+    """
     subject = f'{{target_kind: "app", target_name: "chaos", kind: "group", key: {key}}}'
-    update = f'[{{op: "set", path: ["log", "-"], value: (.output | {{step: (.at + "/{node}"), v, saw}})}}]'
+    update = f"""[
+        {{op: "set", path: ["log", "-"], value: (.output | {{step: (.at + "/{node}"), v, saw}})}},
+        {{op: "set", path: ["count"], value: (.record.count + 1)}},
+        {{op: "set", path: ["sum"], value: (.record.sum + .output.v)}}
+    ]"""
     return {"states": [{"state": STATE, "subject_expr": subject, "updates": [{"jq": update}]}]}
 
 

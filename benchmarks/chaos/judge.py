@@ -63,10 +63,13 @@ def steps(evidence: Evidence) -> Iterator[str]:
 
 
 def updates(evidence: Evidence) -> Iterator[str]:
-    """The records hold each update that the oracle names, once, and no other."""
+    """The records hold each update that the oracle names, once, and no other. None has overwritten another."""
     for key, record in evidence.records.items():
-        if record["seq"] != len(record["data"]["log"]):
-            yield f"record {key}: {record['seq']} writes left {len(record['data']['log'])} entries"
+        log, totals = record["data"]["log"], (record["data"]["count"], record["data"]["sum"])
+        if record["seq"] != len(log):
+            yield f"record {key}: {record['seq']} writes left {len(log)} entries"
+        if totals != (due := (len(log), sum(entry["v"] for entry in log))):
+            yield f"record {key}: its count and sum are {totals}, not {due}, so an update was lost"
     landed = _by_owner((entry["step"], entry["v"]) for entry in _entries(evidence))
     for one in _watched(evidence):
         counts = Counter(step for step, _ in landed[one.name])

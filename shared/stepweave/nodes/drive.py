@@ -10,7 +10,7 @@ from stepweave.errors import Fault
 from stepweave.flow.lowering import ModelCall
 from stepweave.flow.model import Conditional, Loop, Map, Node, ToolNode, Transform
 from stepweave.jsonio import Json
-from stepweave.nodes import binding, earlier, loop, recover, reuse, routing
+from stepweave.nodes import binding, earlier, loop, recover, reuse, routing, updates
 from stepweave.nodes.call import arguments_of, call
 from stepweave.nodes.envelope import Envelope, node_envelope
 from stepweave.nodes.outcome import Outcome, outcome_of, record
@@ -128,7 +128,7 @@ def _with_updates(envelope: Envelope, outcome: Outcome) -> Outcome:
         return outcome
     if visit.facts.reuses and reuse.updated_before(visit, outcome.text):
         return outcome
-    return replace(outcome, also=binding.updates(envelope, outcome.value, lambda: arguments_of(visit) or {}))
+    return replace(outcome, also=updates.prepare(envelope, outcome.value, lambda: arguments_of(visit) or {}))
 
 
 def _raw_output(visit: Visit, node: Node, envelope: Envelope) -> Json:

@@ -64,15 +64,24 @@ class Envelope:
         return self.evaluated(text, slot, data, variables)
 
     def evaluated(
-        self, text: str, slot: str, data: Part, variables: Object | None = None, reach: programs.Reach | None = None
+        self,
+        text: str,
+        slot: str,
+        data: Part,
+        variables: Object | None = None,
+        reach: programs.Reach | None = None,
+        record_of: Callable[[str], Json] | None = None,
     ) -> Json:
-        """`reach` holds the template jq that the text can call; by default that of the node's states."""
+        """`reach` holds the template jq that the text can call, and `record_of` gives the records that this reads.
+
+        By default they are the node's states, as it sees them.
+        """
         reads = expr.reads(text)
         pruned = expr.prune(data(reads), reads)
         try:
             if expr.state_calls(text):
                 reach = self.memory.mint.reach(self.owner) if reach is None else reach
-                text, attached = programs.with_prelude(text, reach, self.memory.record)
+                text, attached = programs.with_prelude(text, reach, record_of or self.memory.record)
                 variables = (variables or {}) | attached
             return expr.evaluate(text, pruned, variables)
         except Invalid as error:

@@ -2,7 +2,6 @@
 
 from functools import cached_property
 
-from stepweave import jsonio
 from stepweave.errors import Fault
 from stepweave.expr import Reads
 from stepweave.flow.lowering import written_id
@@ -11,10 +10,12 @@ from stepweave.flow.refresh import refreshed
 from stepweave.jsonio import Json
 from stepweave.memo import MISSING
 from stepweave.nodes.visit import Visit
-from stepweave.runs import mint
+from stepweave.runs import facts, mint
 from stepweave.runs.place import enclosing
 from stepweave.spelling import listed
+from stepweave.states import snapshots
 from stepweave.states.model import BoundState, Subject
+from stepweave.states.snapshots import Snapshot
 
 
 class Memory:
@@ -43,24 +44,24 @@ class Memory:
                 f"Its bound states are {listed(bound)}.",
                 "bad_input",
             )
-        if ids := self._refreshed(self.node):
-            self.visit.services.db.all(
-                "records.snapshot", run=self.visit.place.run, place=self._levels[0][1], subjects=ids
-            )
+        if subjects := self._refreshed(self.node):
+            services, run = self.visit.services, self.visit.facts
+            snapshots.take(services.db, run.id, self._levels[0][1], subjects, facts.pins(services, run).last_rename)
 
     def states(self, reads: Reads) -> Object:
         return {state: self.record(state) for state in self._subjects if reads is None or state in reads}
 
     def record(self, state: str) -> Json:
-        if state not in self._subjects:
-            return None
-        services, run, id = self.visit.services, self.visit.place.run, self._subjects[state].id(state)
-        places = [place for node, place in self._levels if id in self._refreshed(node)]
-        key = ("record", run, id, *places)
-        if (found := services.values.get(key)) is MISSING:
-            row = services.db.one("records.seen", run=run, subject=id, places=["", *places])
-            found = jsonio.loads(row and row.data)
-            services.values.put(key, found, len(row.data) if row else 0)
+        return self.snapshot(state).data if state in self._subjects else None
+
+    def snapshot(self, state: str) -> Snapshot:
+        services, run, subject = self.visit.services, self.visit.place.run, self._subjects[state]
+        places = [place for node, place in self._levels if (state, subject) in self._refreshed(node)]
+        key = ("record", run, id := subject.id(state), *places)
+        found: Snapshot = services.values.get(key)
+        if found is MISSING:
+            found = snapshots.read(services.db, run, id, places)
+            services.values.put(key, found, found.size)
         return found
 
     @cached_property
@@ -81,8 +82,8 @@ class Memory:
                     found.insert(position + 1, (written_id(node), written_id(key)))
         return found
 
-    def _refreshed(self, node: str) -> list[str]:
+    def _refreshed(self, node: str) -> list[tuple[str, Subject]]:
         if not (subjects := self.mint.subjects.get(node)):
             return []
         names = refreshed(self.visit.plan.flow, self.visit.graph.nodes[node], subjects)
-        return [subjects[state].id(state) for state in names]
+        return [(state, subjects[state]) for state in names]

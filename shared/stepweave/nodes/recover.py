@@ -7,7 +7,7 @@ from stepweave.errors import Fault
 from stepweave.flow.lowering import item_node
 from stepweave.flow.model import Conditional, Handler, Object, Producer, Transform
 from stepweave.jsonio import Json
-from stepweave.nodes import binding
+from stepweave.nodes import binding, updates
 from stepweave.nodes.call import arguments_of, call
 from stepweave.nodes.envelope import Envelope, node_envelope
 from stepweave.nodes.outcome import Outcome, outcome_of
@@ -58,7 +58,7 @@ def handle(visit: Visit, handler: Handler, base: Envelope, slot: str, failed_nod
         if handler.node and not visit.entry.progress.settled:
             own.memory.refresh()
         outcome = outcome_of(visit, "recovered", _value(handler, envelope, own, f"{slot}.expr"))
-        updates = binding.updates(own, outcome.value, lambda: arguments_of(visit) or {}) if handler.node else None
+        update = updates.prepare(own, outcome.value, lambda: arguments_of(visit) or {}) if handler.node else None
     except Fault as fault:
         fault.message += f" (This came from the handler of an earlier failure: {failure.message})"
         raise
@@ -66,8 +66,8 @@ def handle(visit: Visit, handler: Handler, base: Envelope, slot: str, failed_nod
         return outcome
 
     def also(commit: Commit) -> None:
-        if updates:
-            updates(commit)
+        if update:
+            update(commit)
         note_wired(commit, visit, wired, outcome.text)
 
     return replace(outcome, also=also)

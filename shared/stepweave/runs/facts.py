@@ -57,6 +57,10 @@ class Pins:
     """The `RunOptions` that were given."""
     turn: Object | None = None
     """The turn of a conversation that started it: `{id, inbound, conversation}`."""
+    last_rename: int = 0
+    """The number of the latest rename of any flow. The names here and in subjects are those after it."""
+    only_failed: bool = False
+    """It is a retry that keeps all that finished, however that is written now."""
 
 
 def version(services: Services, id: str, db: Queries | None = None) -> Version:

@@ -14,9 +14,9 @@ from stepweave.runs.facts import Pins, RunFacts
 from stepweave.runs.failure import Failure
 from stepweave.runs.place import Place
 from stepweave.runs.services import Services
-from stepweave.states import catalog, programs
+from stepweave.states import catalog, programs, snapshots
 from stepweave.states.definition import Definition
-from stepweave.states.model import Binding, BoundState, Subject
+from stepweave.states.model import FLOW_TARGET, Binding, BoundState, Subject
 
 
 @dataclass
@@ -28,6 +28,7 @@ class Mint:
     """By node and state, of the states that are in scope."""
     epoch: int | None = None
     failure: Failure | None = None
+    last_rename: int = 0
 
     def visible(self, owners: list[str]) -> dict[str, Subject]:
         """The subject of each state for a node: its own, or that of a loop around it, or else the flow's first."""
@@ -63,8 +64,8 @@ def resolve(services: Services, plan: Plan, pins: Pins, input: Json) -> Mint:
 
 def record(commit: Commit, run: str, mint: Mint) -> None:
     """In the commit that makes the run."""
-    if ids := {subject.id(state) for states in mint.subjects.values() for state, subject in states.items()}:
-        commit.db.all("records.snapshot", run=run, place="", subjects=list(ids))
+    if subjects := {pair for states in mint.subjects.values() for pair in states.items()}:
+        snapshots.take(commit.db, run, "", subjects, mint.last_rename)
     for node, engaged in mint.subjects.items():
         for bound in mint.bound[node]:
             if bound.state not in engaged:
@@ -90,7 +91,8 @@ def _pinned(services: Services, plan: Plan, pins: Pins) -> Mint:
         return Mint()
     bound = {node.id: Binding.model_validate(own[node.id]).states for node in plan.flow.nodes if node.id in own}
     names = (one.state for states in bound.values() for one in states)
-    return Mint(bound, {name: catalog.by_hash(services, pins.states[name]) for name in names})
+    definitions = {name: catalog.by_hash(services, pins.states[name]) for name in names}
+    return Mint(bound, definitions, last_rename=pins.last_rename)
 
 
 def _in_scope(node: str, bound: BoundState, input: Json) -> bool:
@@ -105,7 +107,7 @@ def _subject(node: str, bound: BoundState, definition: Definition, ambient: str,
     given = _value(node, bound, "subject_expr", bound.subject_expr, input)
     whole = given
     if isinstance(given, str):
-        whole = Subject("tool", ambient, definition.declaration.default_subject_kind, given)._asdict()
+        whole = Subject(FLOW_TARGET, ambient, definition.declaration.default_subject_kind, given)._asdict()
     try:
         definition.require_kind(subject := Subject.read(whole))
     except Invalid as error:

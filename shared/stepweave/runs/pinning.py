@@ -15,11 +15,14 @@ def pin(services: Services, name: str, version_id: str | None = None) -> tuple[P
     named, wanted, template_names, bound = {flows.valid_name(name)}, {name}, set(), []
     tools: set[str] = set()
     remote: dict[str, mcp.RemoteTool] = {}
+    last_rename = 0
     while wanted:
         if version_id and not versions:
             rows = services.db.all("flows.as_of", id=version_id)
         else:
             rows = services.db.all("flows.current", names=list(wanted))
+        if rows and not versions:
+            last_rename = rows[0].last_rename
         versions |= {row.name: row.id for row in rows}
         template_names |= {template for row in rows for template in row.templates}
         bound += [row.name for row in rows if row.bound and services.settings.states]
@@ -37,4 +40,4 @@ def pin(services: Services, name: str, version_id: str | None = None) -> tuple[P
         raise Unavailable("A state that the flow binds was deleted just now. Try again.")
     written = {flow: {node: one.written() for node, one in nodes.items()} for flow, nodes in found.items()}
     texts, served = templates.texts(services, template_names), {tool: one.written() for tool, one in remote.items()}
-    return Pins(versions, texts, written, hashes, name, mcp=served), sorted(tools)
+    return Pins(versions, texts, written, hashes, name, mcp=served, last_rename=last_rename), sorted(tools)

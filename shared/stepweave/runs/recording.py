@@ -13,6 +13,7 @@ from stepweave.runs import facts, mint, views
 from stepweave.runs.recorded_calls import RecordedCalls
 from stepweave.runs.services import Services
 from stepweave.runs.views import RunView
+from stepweave.states import snapshots
 
 MOST_ROWS, MOST_BYTES = 2000, 4_000_000
 _PLAYED = ("agent", "ask", "sleep")
@@ -100,10 +101,9 @@ def _records(services: Services, view: RunView, minted: mint.Mint, ambient: str)
     """As the run found them. A sub-flow's test runs it as a root, which changes the target of a bare key."""
     found: Object = {}
     for state, subject in dict.fromkeys(pair for states in minted.subjects.values() for pair in states.items()):
-        row = services.db.one("records.seen", run=view.id, subject=subject.id(state), places=[""])
-        if row and row.data:
+        if (data := snapshots.read(services.db, view.id, subject.id(state), []).data) is not None:
             own = subject._replace(target_name=view.flow) if subject[:2] == ("tool", ambient) else subject
-            found.setdefault(state, {})["/".join(own)] = jsonio.loads(row.data)
+            found.setdefault(state, {})["/".join(own)] = data
     return found
 
 

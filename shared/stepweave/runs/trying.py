@@ -73,6 +73,7 @@ def _pinned(services: Services, version: Version, called: list[str]) -> tuple[Pi
             bindings=more.bindings | pins.bindings,
             states=more.states | pins.states,
             mcp=more.mcp | pins.mcp,
+            last_rename=more.last_rename,
             ambient=name if name == called[0] else own,
         )
     return pins, sorted(tools)

@@ -34,6 +34,8 @@ def state_catalog(services: Services, flow: Flow, instead: dict[str, Binding] | 
 
 
 def _reads_its_record(bound: BoundState) -> bool:
-    return any(one.template_jq for one in bound.input_injections) or any(
-        "record" in (expr.reads(text) or ()) or expr.state_calls(text) for text in bound.custom_jq()
+    """Whether an injection reads the node's view. An update reads the record as it is at the commit."""
+    return any(
+        one.jq is None or "record" in (expr.reads(one.jq) or ()) or expr.state_calls(one.jq)
+        for one in bound.input_injections
     )

@@ -21,6 +21,8 @@ NAME_RULE = "use up to 128 lower-case letters, digits, `_` and `-`, starting wit
 Path: TypeAlias = tuple[str | int, ...]
 APPEND = "-"
 ANY = "*"
+FLOW_TARGET = "tool"
+"""The `target_kind` of a subject that is given as a bare key, whose `target_name` is a flow's."""
 
 Name = Annotated[str, matching(NAME.pattern, NAME_RULE)]
 _Word = Annotated[str, matching(r"[A-Za-z_][A-Za-z0-9_]{0,63}", "use up to 64 letters, digits and `_`, no digit first")]

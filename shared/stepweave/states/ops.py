@@ -1,7 +1,9 @@
 """Reads a batch of ops, and applies it to a document without changing that."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from itertools import pairwise
 from typing import Literal, TypeAlias, get_args
 
@@ -14,13 +16,13 @@ from stepweave.states.keyed import Index, Key, is_key
 from stepweave.states.model import APPEND, Path, shown
 
 OpName: TypeAlias = Literal[
-    "set", "remove", "set_by_key", "merge_by_key", "unset_by_key", "set_by_key_each", "remove_by_key"
+    "set", "add", "remove", "set_by_key", "merge_by_key", "unset_by_key", "set_by_key_each", "remove_by_key"
 ]
 Stamp: TypeAlias = Callable[[Path, Object], Object]
 """Gives an object as it is to be stored under a path."""
 
 TRACE = "_trace"
-_FIELDS = {"set": ("value",), "remove": ()}
+_FIELDS = {"set": ("value",), "add": ("value",), "remove": ()}
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ def apply(before: Object, ops: Sequence[Op], stamp: Stamp = lambda _, value: val
     """Every guard reads `before`."""
     draft, written, skipped = _Draft(before, stamp), [], []
     for number, op in enumerate(ops):
-        if op.guard and not _same(value_at(before, op.guard[0]), op.guard[1]):
+        if not guard_holds(before, op):
             skipped.append(op)
             continue
         try:
@@ -81,6 +83,10 @@ def apply(before: Object, ops: Sequence[Op], stamp: Stamp = lambda _, value: val
         except Invalid as error:
             raise Invalid(f"Op {number} (`{op.op}` {shown(op.path)}): {error}") from None
     return Applied(draft.finished(), written, skipped)
+
+
+def guard_holds(record: Object, op: Op) -> bool:
+    return not op.guard or _same(value_at(record, op.guard[0]), op.guard[1])
 
 
 def value_at(value: Json, path: Path) -> Json:
@@ -128,6 +134,8 @@ def _op(given: Json) -> Op:
     if missing := [key for key in fields if key not in given]:
         raise Invalid(f"`{name}` needs `{missing[0]}`.")
     path, guard = _path(given.get("path"), "`path`", appends=name == "set"), _guard(given.get("guard"))
+    if name == "add" and given["value"] is not None and not _is_number(given["value"]):
+        raise Invalid(f"`add` takes a number as its `value`, not {jsonio.type_name(given['value'])}.")
     if name in _FIELDS:
         return Op(name, path, given.get("value"), None, guard)
     if not isinstance(field := given["key_field"], str) or not field:
@@ -192,6 +200,21 @@ def _by_key(pairs: Iterable[tuple[Json, Json]]) -> dict[Key, Json]:
     return found
 
 
+def _is_number(value: Json) -> bool:
+    return type(value) is int or (type(value) is float and math.isfinite(value))
+
+
+def _sum(stored: Json, amount: int | float) -> int | float:
+    """Adds the numbers as they are written, so that 0.1 and 0.2 give 0.3."""
+    if stored is not None and not _is_number(stored):
+        raise Invalid(f"it holds {jsonio.type_name(stored)}, not a number.")
+    total = sum(Fraction(repr(one)) if isinstance(one, float) else one for one in (stored or 0, amount))
+    try:
+        return int(total) if total.denominator == 1 else float(total)
+    except OverflowError:
+        raise Invalid("the sum is too large for a number with a fraction.") from None
+
+
 def _short(value: Json) -> str:
     return jsonio.dumps(value)[:80]
 
@@ -214,6 +237,9 @@ class _Draft:
         """Whether it touched anything."""
         if op.op == "set":
             self._put(op.path, self._stamp(op.path, op.value) if isinstance(op.value, dict) else op.value)
+            return True
+        if op.op == "add":
+            self._put(op.path, _sum(self._at(op.path), op.value))
             return True
         if op.op == "remove":
             if found := self._holds(self._at(op.path[:-1]), op.path[-1]):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 
 from stepweave import etags, jsonio
 from stepweave.db.session import Queries
@@ -12,10 +13,11 @@ from stepweave.flow.model import Object
 from stepweave.ids import derived_id
 from stepweave.jsonio import Json
 from stepweave.runs.services import Services
-from stepweave.states import catalog, ops
+from stepweave.states import catalog, ops, renames
 from stepweave.states.definition import Definition
-from stepweave.states.model import NAME, Path, Subject
+from stepweave.states.model import FLOW_TARGET, NAME, Path, Subject
 from stepweave.states.ops import TRACE, Op
+from stepweave.states.snapshots import Snapshot
 
 _ESCAPE = re.compile(r"\\(?:\\|u0000|ud[89a-f][0-9a-f]{2})")
 
@@ -50,34 +52,50 @@ class Written:
 class Locked:
     """A record, or the place of one, until the transaction ends. Lock several in the order of their states' names."""
 
-    def __init__(self, services: Services, db: Queries, state: str, subject: Subject) -> None:
+    def __init__(
+        self, services: Services, db: Queries, state: str, subject: Subject, *, last_rename: int | None = None
+    ) -> None:
+        """With `last_rename`, the subject is named as it was after that rename of a flow."""
         self._services, self._db = services, db
         row = None
         if NAME.fullmatch(state):
             db.all("records.share_state", state=state)
+            if last_rename is not None and subject.target_kind == FLOW_TARGET:
+                subject = renames.follow(subject, db.all("renames.after", number=last_rename))
             row = db.one("records.lock", state=state, id=subject.id(state))
         if row is None:
             raise catalog.no_such_state(db, state)
         self.definition: Definition = catalog.by_hash(services, row.definition, db)
         self.subject = Subject(*jsonio.loads(row.survivor)) if row.survivor else subject
         self.definition.require_kind(self.subject)
-        self.id = self.subject.id(state)
+        self.id, self._folded = self.subject.id(state), bool(row.survivor)
 
     def read(self) -> tuple[Object, int]:
-        row = self._db.one("records.current", id=self.id, op_id=None)
-        return jsonio.loads(row.data) or {}, row.seq
+        """Gives the document, which must not be changed, and its `seq`."""
+        return self._current[:2]
+
+    def erased_since(self, snapshot: Snapshot) -> bool:
+        """Whether the record that was copied has gone, even if another has taken its place. Erasing drops aliases."""
+        if not snapshot.found or self._folded:
+            return False
+        _, seq, created_at = self._current
+        return not seq or bool(created_at and snapshot.written_at and created_at > snapshot.written_at)
+
+    @cached_property
+    def _current(self) -> tuple[Object, int, datetime | None]:
+        row = self._db.one("records.current", id=self.id)
+        return (jsonio.loads(row.data), row.seq, row.created_at) if row else ({}, 0, None)
 
     def apply(self, batch: Sequence[Op], author: Author, op_id: Json = None) -> tuple[Written, list[Op]]:
         """Also gives the ops that touched something. If there is none, the batch is no write."""
         key = None if op_id is None else derived_id(jsonio.dumps(op_id))
-        row = self._db.one("records.current", id=self.id, op_id=key)
-        before = jsonio.loads(row.data) or {}
-        if row.seen:
-            return Written(False, before, row.seq, []), []
+        before, seq = self.read()
+        if key and self._db.one("records.op_id_used", id=self.id, op_id=key):
+            return Written(False, before, seq, []), []
         self.definition.regimes.require_composing(batch)
         trace = self._trace(author)
         done = ops.apply(before, batch, lambda at, value: value | trace if self.definition.traces(at) else value)
-        seq = self.store(done.data, [op.path for op in done.written], author) if done.written else row.seq
+        seq = self.store(done.data, [op.path for op in done.written], author) if done.written else seq
         if key:
             self._db.all("records.use_op_id", id=self.id, op_id=key, state=self.definition.name)
         return Written(True, done.data, seq, [SkippedOp(op.op, list(op.path)) for op in done.skipped]), done.written
@@ -99,6 +117,7 @@ class Locked:
             paths=jsonio.dumps(list(dict.fromkeys(paths))),
             **vars(author),
         )
+        vars(self).pop("_current", None)
         return int(row.seq)
 
     def _trace(self, author: Author) -> Object:

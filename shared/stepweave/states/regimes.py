@@ -14,12 +14,12 @@ class Regimes:
 
     def require_composing(self, ops: Iterable[Op]) -> None:
         """Refuses an op that could undo what other writers composed."""
-        for op in (op for op in ops if op.key_field is None and not op.empty):
+        for op in (op for op in ops if op.op in ("set", "remove") and not op.empty):
             for rule in self._touched(op.path, "composing"):
                 if op.op != "set" or op.path[len(rule) :] != (APPEND,):
                     raise Invalid(
                         f"`{op.op}` {shown(op.path)} is refused, because {shown(rule)} is a composing path. "
-                        'Use a keyed op, or append with a path that ends in "-".'
+                        'Use a keyed op or `add`, or append with a path that ends in "-".'
                     )
 
     def require_claimed(self, ops: Iterable[Op], declared: list[Path]) -> None:

@@ -1,4 +1,4 @@
-"""Gives a flow another name. Its history, bindings, schedules, filing and keys go along."""
+"""Gives a flow another name. Its history, runs, records, bindings, schedules, filing and keys go along."""
 
 from psycopg.errors import UniqueViolation
 
@@ -9,6 +9,7 @@ from stepweave.mcp import catalog as mcp
 from stepweave.runs import facts
 from stepweave.runs.services import Services
 from stepweave.spelling import listed
+from stepweave.states import renames
 from stepweave.store import flows, saving
 from stepweave.store.saving import Saved
 from stepweave.tools.builtins import BUILTINS
@@ -41,6 +42,9 @@ def rename(services: Services, name: str, to: str) -> Saved:
             moved = jsonio.dumps(jsonio.loads(row.document) | {"flows": heard})
             db.all("webhooks.put", name=row.name, document=moved, flows=heard, statuses=row.statuses)
         db.all("keys.follow_flow", name=name, to=to)
+        renames.move(db, name, to)  # States before runs, the order in which a handler's commit locks them.
+        db.all("renames.free_keys", new=to)
+        db.all("renames.move_runs", old=name, new=to)
 
     version = facts.version(services, current.id).number
     return saving.save(

@@ -72,7 +72,8 @@ function Entry({ event, withNode }: { event: RunEvent; withNode?: boolean }) {
   );
 }
 
-export function ChangeDetails({ change: { state, subject: given, seq, applied, ops, skipped } }: { change: Change }) {
+export function ChangeDetails({ change }: { change: Change }) {
+  const { state, subject: given, seq, applied, erased, ops, skipped } = change;
   const subject = subjectOf(given);
   const name = `${subject.kind} ${subject.key}`;
   return (
@@ -97,7 +98,8 @@ export function ChangeDetails({ change: { state, subject: given, seq, applied, o
           <code className="muted">{opText(op, true)}</code> <Badge tone="warning">Skipped by its guard</Badge>
         </p>
       ))}
-      {!applied && <p className="muted">Not applied again: the record has already seen this update's id.</p>}
+      {erased && <p className="muted">Not applied: the record was erased after this run had read it.</p>}
+      {!applied && !erased && <p className="muted">Not applied again: the record has already seen this update's id.</p>}
       {applied && !ops.length && !skipped.length && <p className="muted">The update touched nothing.</p>}
       {Math.max(ops.length, skipped.length) >= MOST_RECORDED && (
         <p className="field-hint">A run lists only the first {MOST_RECORDED} ops of an update.</p>

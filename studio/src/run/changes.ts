@@ -17,6 +17,8 @@ export interface Change {
   subject: unknown;
   seq: number;
   applied: boolean;
+  /** The record was erased after the run had read it, so the update was dropped. */
+  erased?: boolean;
   ops: Op[];
   skipped: Op[];
 }
@@ -28,6 +30,7 @@ const KEYS_SHOWN = 8;
 /** As it was done, and as it was not. */
 const VERBS = new Map([
   ["set", ["set", "set"]],
+  ["add", ["added to", "add to"]],
   ["append", ["appended to", "append to"]],
   ["remove", ["removed", "remove"]],
   ["set_by_key", ["set", "set"]],
@@ -69,7 +72,8 @@ export function opText(one: Op, skipped = false): string {
 }
 
 /** What a node did to a state, to follow the node's name. */
-export function changeText({ state, applied, ops }: Change): string {
+export function changeText({ state, applied, erased, ops }: Change): string {
+  if (erased) return `did not update an erased record of the state “${state}”`;
   if (!applied) return `did not update the state “${state}” again`;
   return ops.length ? `changed the state “${state}”` : `left the state “${state}” as it was`;
 }

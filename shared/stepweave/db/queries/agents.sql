@@ -55,9 +55,12 @@ ORDER BY id LIMIT %(limit)s;
 
 -- name: session
 -- Its latest exchanges before a moment, oldest first, as many as fit into `most` bytes.
+-- It has an id under each name of its flow. Another flow may have had one of those names, so the runs must match.
 SELECT messages FROM (
-    SELECT at, messages, sum(octet_length(messages)) OVER (ORDER BY at DESC) AS bytes FROM stepweave.exchanges
-    WHERE session = %(session)s AND thread <> %(thread)s AND at < coalesce(%(before)s, 'infinity'::timestamptz)
+    SELECT at, messages, sum(octet_length(messages)) OVER (ORDER BY at DESC) AS bytes
+    FROM stepweave.exchanges JOIN stepweave.runs ON runs.id = run
+    WHERE session = ANY(%(sessions)s) AND flow = (SELECT flow FROM stepweave.runs WHERE id = %(run)s)
+      AND thread <> %(thread)s AND at < coalesce(%(before)s, 'infinity'::timestamptz)
     ORDER BY at DESC LIMIT %(limit)s
 ) AS latest WHERE bytes <= %(most)s ORDER BY at;
 

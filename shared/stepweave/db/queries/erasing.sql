@@ -65,7 +65,11 @@ UPDATE stepweave.asks SET answer = CASE WHEN answer IS NOT NULL THEN 'null' END,
 WHERE id = ANY(%(ids)s);
 
 -- name: unlink_runs
-WITH copies AS (DELETE FROM stepweave.snapshots WHERE run = ANY(%(runs)s) AND subject = ANY(%(records)s))
+-- A copy keeps its row, by which a run that goes on knows that its record was erased.
+WITH copies AS (
+    UPDATE stepweave.snapshots SET data = NULL, written_at = coalesce(written_at, now())
+    WHERE run = ANY(%(runs)s) AND data IS NOT NULL AND subject = ANY(%(records)s)
+)
 UPDATE stepweave.runs SET conversations = ARRAY(SELECT unnest(conversations) EXCEPT SELECT unnest(%(conversations)s::text[]))
 WHERE id = ANY(%(runs)s) AND conversations && %(conversations)s::text[];
 

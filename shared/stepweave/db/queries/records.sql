@@ -8,9 +8,11 @@ SELECT definition, survivor, pg_advisory_xact_lock(hashtextextended(coalesce(rec
 FROM stepweave.states LEFT JOIN stepweave.aliases ON aliases.id = %(id)s WHERE name = %(state)s;
 
 -- name: current
-SELECT data, coalesce(seq, 0) AS seq,
-       EXISTS (SELECT FROM stepweave.op_ids WHERE record = %(id)s AND op_id = %(op_id)s) AS seen
-FROM (SELECT) AS one LEFT JOIN stepweave.records ON id = %(id)s;
+SELECT data, seq, (SELECT at FROM stepweave.writes WHERE record = %(id)s AND seq = 1) AS created_at
+FROM stepweave.records WHERE id = %(id)s;
+
+-- name: op_id_used
+SELECT op_id FROM stepweave.op_ids WHERE record = %(id)s AND op_id = %(op_id)s;
 
 -- name: write
 WITH record AS (
@@ -93,20 +95,32 @@ WITH aliases AS (DELETE FROM stepweave.aliases WHERE record = ANY(%(ids)s) RETUR
 SELECT (SELECT count(*) FROM records) AS records, (SELECT count(*) FROM aliases) AS aliases;
 
 -- name: older
-SELECT id FROM stepweave.records WHERE state = %(state)s AND updated_at < to_timestamp(%(before)s)
+-- One that an unfinished run has read stays until that run has ended, so that the run's updates find it.
+SELECT id FROM stepweave.records
+WHERE state = %(state)s AND updated_at < to_timestamp(%(before)s) AND id NOT IN (
+    SELECT subject FROM stepweave.runs JOIN stepweave.snapshots ON run = runs.id WHERE ended_at IS NULL
+)
 ORDER BY updated_at LIMIT %(limit)s;
 
 -- name: snapshot
 -- The first snapshot at a place stands, so a node that is delivered again sees what it saw before.
-INSERT INTO stepweave.snapshots (run, subject, place, data)
-SELECT %(run)s, given.id, %(place)s, data
-FROM unnest(%(subjects)s::text[]) AS given (id)
-LEFT JOIN stepweave.records
-  ON records.id = coalesce((SELECT record FROM stepweave.aliases WHERE aliases.id = given.id), given.id)
-ON CONFLICT DO NOTHING;
+-- If flows were renamed after `last_rename`, it copies nothing and gives those renames.
+WITH later AS (
+    SELECT number, old, new FROM stepweave.renames WHERE number > %(last_rename)s
+), copies AS (
+    INSERT INTO stepweave.snapshots (run, subject, place, data, written_at)
+    SELECT %(run)s, given.subject, %(place)s, data, updated_at
+    FROM unnest(%(subjects)s::text[], %(records)s::text[]) AS given (subject, id)
+    LEFT JOIN stepweave.records
+      ON records.id = coalesce((SELECT record FROM stepweave.aliases WHERE aliases.id = given.id), given.id)
+    WHERE NOT EXISTS (SELECT FROM later)
+    ON CONFLICT DO NOTHING
+)
+SELECT * FROM later ORDER BY number;
 
 -- name: seen
 -- The innermost snapshot that found a record.
-SELECT data FROM stepweave.snapshots
-WHERE run = %(run)s AND subject = %(subject)s AND place = ANY(%(places)s) AND data IS NOT NULL
+SELECT data, written_at FROM stepweave.snapshots
+WHERE run = %(run)s AND subject = %(subject)s AND place = ANY(%(places)s)
+  AND (data IS NOT NULL OR written_at IS NOT NULL)
 ORDER BY length(place) DESC LIMIT 1;

@@ -16,15 +16,18 @@ class Session:
     def __init__(self, visit: Visit, key: str, thread: Thread) -> None:
         filled = key.replace("{flow_run_id}", visit.place.run).replace("{node_id}", visit.label)
         conversation = (facts.pins(visit.services, visit.facts).turn or {}).get("conversation")
-        id = derived_id(jsonio.dumps([visit.plan.flow.name, conversation, f"flow:{filled}"]))
-        self._visit, self._thread, self._where = visit, thread, {"session": id, "thread": thread.id}
+        self._id_under = lambda flow: derived_id(jsonio.dumps([flow, conversation, f"flow:{filled}"]))
+        self._visit, self._thread = visit, thread
 
     def recall(self) -> list[Message]:
         """What came before this call began, so that each of its turns sees the same."""
         bounds = {"before": self._thread.began, "limit": _EXCHANGES, "most": _BYTES}
-        rows = self._visit.services.db.all("agents.session", **self._where, **bounds)
+        db, run = self._visit.services.db, self._visit.facts
+        sessions = [self._id_under(row.name) for row in db.all("renames.flow_names", run=run.id, version=run.version_id)]
+        rows = db.all("agents.session", sessions=sessions, run=run.id, thread=self._thread.id, **bounds)
         return [messages.read(one) for row in rows for one in jsonio.loads(row.messages)]
 
     def remember(self, exchange: list[Message]) -> None:
         text = jsonio.dumps([messages.written(message) for message in exchange])
-        self._visit.services.db.all("agents.remember", **self._where, run=self._visit.place.run, messages=text)
+        where = {"session": self._id_under(self._visit.plan.flow.name), "thread": self._thread.id}
+        self._visit.services.db.all("agents.remember", **where, run=self._visit.place.run, messages=text)
