@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from stepweave import jsonio, paging
 from stepweave.db.database import Database
@@ -96,9 +96,9 @@ class Engine:
         control.step(self.services, run, node)
         return self.wait(run)
 
-    def retry(self, run: str, version: int | None = None) -> Run:
-        """A new run that reuses what a failed one finished. Returns once it has ended or is waiting."""
-        return self.wait(retry.retry(self.services, run, version))
+    def retry(self, run: str, version: int | None = None, *, only_failed: bool = False) -> Run:
+        """Starts a run that reuses what this one finished, and returns it once it has ended or is waiting."""
+        return self.wait(retry.retry(self.services, run, version, only_failed=only_failed))
 
     def abort(self, run: str) -> Run:
         control.abort(self.services, run)
@@ -110,7 +110,7 @@ class Engine:
         return self.get(run)
 
     def get(self, run: str) -> Run:
-        view = views.run_view(self.services, run, views.WHOLE)
+        view = views.run_view(self.services, run, views.WHOLE, tracebacks=True)
         if view.ended_at:
             return Run(**vars(view), asks=[])
         found = paging.every(lambda at: asks.list_asks(self.services, run=run, status="open", cursor=at))
@@ -126,14 +126,16 @@ def local(
     tools: Iterable[Callable[..., Any]] | None = None,
     *,
     data: str | os.PathLike[str] = DATA,
-    resume: bool = True,
+    resume: bool | Literal["all"] = True,
     url: str | None = None,
 ) -> Iterator[Engine]:
     """An engine on the local runner.
 
     Without `database_url` or `STEPWEAVE_DATABASE_URL` it uses the embedded Postgres in the folder `data`. Without
     `tools` it loads the file that the project's `pyproject.toml` names. With `resume` it takes over unfinished runs
-    whose runner has gone, if it has their tools. `url` is where its API is served, unless `STEPWEAVE_PUBLIC_URL` says.
+    whose runner has gone, if it has their tools or waits for them. With "all", or with the project's own tools, it
+    takes the rest too, and those fail once they need a tool that it lacks.
+    `url` is where its API is served, unless `STEPWEAVE_PUBLIC_URL` says.
     """
     settings = Settings.read(os.environ)
     settings = replace(settings, public_url=settings.public_url or url)
@@ -151,5 +153,7 @@ def local(
             raise Unavailable(f"{error}\n{remedy}") from error
         backend = LocalBackend(db, toolbox, settings=settings)
         defaults.apply(backend.services)
-        stack.callback(Keeper(backend, adopt=resume).close, _GRACE_SECONDS)
+        stack.callback(
+            Keeper(backend, adopt=bool(resume), every_tool=resume == "all" or tools is None).close, _GRACE_SECONDS
+        )
         yield Engine(backend.services)

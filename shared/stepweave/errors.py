@@ -30,6 +30,9 @@ class Fault(Exception):
         self.kind = kind
         self.payload = payload
         self.type = type(self).__name__
+        self.path: str | None = None
+        """The iteration in which it arose, once it has left that."""
+        self.traceback: str | None = None
         self.retry_after: float | None = None
         """The seconds that whoever refused asked to be left alone."""
 

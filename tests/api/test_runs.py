@@ -42,6 +42,27 @@ def test_a_failed_run_names_its_node_and_has_no_result(api):
     api.read(f"runs/{run['id']}/nodes/a/output", code=404)
 
 
+def test_an_error_has_its_item_and_type_and_for_operators_its_traceback(api, probe, holder):
+    probe.m.raises(None, KeyError("customer"))
+    caller, name = (
+        holder("caller"),
+        api.upload(flow([loop("each", "[1]"), probe.map("m", "[1, 2, 3]")], "each.body -> m")),
+    )
+    run = caller.run(name)
+    error = api.read(f"runs/{run['id']}")["error"]
+    assert (error["message"], error["type"], error["path"]) == ("KeyError: 'customer'", "KeyError", "each:0/m:1")
+    assert "in called" in error["traceback"]
+    assert run["error"] == error | {"traceback": None}
+    route = f"runs/{run['id']}/nodes/m/iterations"
+    by_status = {
+        status: [one["index"] for one in api.items(route, path="each:0", status=status, limit=1)]
+        for status in ("succeeded", "failed", "cancelled", "waiting")
+    }
+    assert by_status == {"succeeded": [0], "failed": [1], "cancelled": [2], "waiting": []}
+    told = [[run, client.items(route, path="each:0"), client.items("runs", flow=name)] for client in (api, caller)]
+    assert ["Traceback" in str(one) for one in told] == [True, False]
+
+
 def test_wait_seconds_gives_the_run_as_it_stands_when_they_are_up(api, probe):
     probe.slow.block()
     name = api.upload(flow([probe.node("slow", "7")]))

@@ -12,11 +12,12 @@ def test_the_promises_hold_under_every_fault(tmp_path):
 
 
 def test_each_judgement_notices_a_broken_engine(tmp_path):
-    breaks = ["reverse-results", "ignore-journal", "update-apart", "swap-turns"]
+    breaks = ["reverse-results", "ignore-journal", "update-apart", "stale-record", "swap-turns"]
     found = run_campaign(Options(runs=16, seed=1, breaks=breaks, drops=0, outages=False), tmp_path).violations
     assert any("should have" in line for line in found["results"])
     assert any("after it was recorded" in line for line in found["steps"])
     assert any("landed 2 times" in line for line in found["updates"])
+    assert any("an update was lost" in line for line in found["updates"])
     assert any("its replies are" in line for line in found["order"])
 
 

@@ -4,8 +4,10 @@ import pytest
 
 from stepweave import ToolError
 from stepweave.errors import Conflict, NotFound
+from support.agents import agent
 from support.driver import eventually
 from support.flows import ask_node, conditional, flow, fresh_name, loop, tool_node, transform
+from support.models import Call, Status
 from support.states import State
 
 NO = ToolError("no", kind="conflict")
@@ -106,3 +108,85 @@ def test_an_item_that_baton_discarded_is_tried_again(engine, probe):
     discard = {"on_item_error": {"expr": '{"$baton:discarded": {}}'}, "collect": "map(numbers)"}
     failed = engine.failed(flow([probe.map("m", "[1, 2]", **discard), probe.node("z", ".outputs.m")], "m -> z"))
     assert (engine.retry(failed.id).result, probe.m.values, probe.z.values) == ([1, 2], [1, 2, 1], [[2], [1, 2]])
+
+
+def test_a_finished_call_is_not_made_again_however_its_expressions_are_rewritten(engine, probe):
+    def version(value, returned, item):
+        nodes = [probe.node("a", value, return_expr=returned), probe.map("m", '[{to: "a"}, {old: "c"}]', item)]
+        return flow(nodes, "a -> m", name=name, return_expr=".outputs")
+
+    name, state = fresh_name(), State(engine)
+    probe.m.raises(lambda value: value is None and NO)
+    engine.upload(version("{x: 1, y: 2}", ".result.x", ".iterate.item.to"))
+    state.bind(name, "a", {"jq": '[{op: "add", path: ["n"], value: 1}]'})
+    failed = engine.failed(name)
+    engine.upload(version("{x: 1} + {y: 2}", ".result.y", ".iterate.item | .to // .old"))
+    assert engine.retry(failed.id, 2).result == {"a": 2, "m": ["a", "c"]}
+    assert (len(probe.a.calls), probe.m.values, state.data()) == (1, ["a", None, "c"], {"n": 1})
+
+
+@pytest.mark.parametrize(
+    ("returned", "calls"), [('.result + "x"', 1), ('error({"$raise": {kind: "upstream_error", message: "no"}})', 2)]
+)
+def test_a_call_stands_though_its_return_expr_broke_unless_that_declared_it_failed(
+    local_engine, probe, returned, calls
+):
+    document, state = flow([probe.node("pay", "1", return_expr=returned)]), State(local_engine)
+    state.bind(local_engine.upload(document).name, "pay", {"jq": '[{op: "set", path: ["n"], value: .output}]'})
+    failed = local_engine.failed(document["name"])
+    local_engine.upload(document | {"nodes": [probe.node("pay", "1", return_expr=".result + 1")]})
+    assert (local_engine.retry(failed.id, 2).result, len(probe.pay.calls), state.data()) == (2, calls, {"n": 2})
+
+
+def test_a_call_stands_though_its_update_was_refused(local_engine, probe):
+    name, state = local_engine.upload(flow([probe.node("pay", '"1"')])).name, State(local_engine)
+    state.bind(name, "pay", {"jq": '[{op: "set", path: ["n"], value: .output}]'})
+    failed = local_engine.failed(name)
+    state.bind(name, "pay", {"jq": '[{op: "set", path: ["n"], value: (.output | tonumber)}]'})
+    assert (local_engine.retry(failed.id, 1).result, len(probe.pay.calls), state.data()) == ("1", 1, {"n": 1})
+
+
+def test_items_that_have_another_shape_and_order_share_no_call_and_repeat_none(local_engine, probe):
+    name = fresh_name()
+    probe.m.raises(None, None, NO)
+    failed = local_engine.failed(flow([probe.map("m", "[1, 2, 3]")], name=name))
+    local_engine.upload(flow([probe.map("m", "[3, 2, 1, 1] | map({n: .})", ".iterate.item.n")], name=name))
+    assert (local_engine.retry(failed.id, 2).result, probe.m.values) == ([3, 2, 1, 1], [1, 2, 3, 3, 1])
+    keys = [call.key for call in probe.m.calls]
+    assert (keys[2] == keys[3], len(set(keys))) == (True, 4)
+
+
+def test_another_tool_with_the_same_arguments_is_another_call(local_engine):
+    first, second = (local_engine.upload(flow([transform("a", text)])).name for text in ("1", "2"))
+    document = flow([tool_node("sub", first), transform("z", "error")], "sub -> z")
+    failed = local_engine.failed(document)
+    local_engine.upload(document | {"nodes": [tool_node("sub", second), transform("z", ".outputs.sub")]})
+    assert local_engine.retry(failed.id, 2).result == 2
+
+
+def test_a_sub_flow_with_other_input_keeps_the_calls_that_are_the_same(local_engine, probe):
+    child = flow(
+        [probe.node("pay", ".flow_graph_kwargs.order"), transform("z", ".flow_graph_kwargs.to + 1")], "pay -> z"
+    )
+    called = local_engine.upload(child).name
+    document = flow([tool_node("sub", called, {"order": "A1", "to": "x"})])
+    failed = local_engine.failed(document)
+    local_engine.upload(document | {"nodes": [tool_node("sub", called, {"order": "A1", "to": 1})]})
+    assert (local_engine.retry(failed.id, 2).result, probe.pay.values) == (2, ["A1"])
+
+
+def test_an_agent_with_another_prompt_repeats_no_tool_call(engine, models, probe):
+    pay = Call("probe", {"label": probe.label("pay"), "value": 5})
+    model = models.script(pay, Status(400), pay, pay, "done")
+    document = flow([agent("a", model, tools=["probe"])])
+    failed = engine.failed(document)
+    engine.upload(document | {"nodes": [agent("a", model, {"system": "Be brief."}, tools=["probe"])]})
+    assert engine.retry(failed.id, 2).result == "done"
+    assert len({call.key for call in probe.pay.calls}) == len(probe.pay.calls) == 2  # The model asked for it twice.
+
+
+def test_a_retry_keeps_step_mode(engine, probe):
+    run = engine.until(engine.launch(flow([probe.node("pay", "1")]), step=True), "waiting")
+    again = engine.retry(engine.abort(run.id).id)
+    assert (again.nodes["pay"].waiting_for, probe.pay.calls) == ("step", [])
+    assert engine.step(again.id).result == 1

@@ -4,6 +4,7 @@ import threading
 from contextlib import closing
 
 import psycopg
+import pytest
 
 from stepweave.db.session import Session
 from stepweave.postgres.server import Server
@@ -40,6 +41,20 @@ def test_a_runner_without_the_tools_leaves_a_run_alone(new_database, runner, pro
         assert (owner(toolless, run), toolless.get(run).status) == (first.services.backend.owner, "running")
         with runner(url):
             assert (toolless.result(run), probe.after.values) == ("go", ["go"])
+
+
+@pytest.mark.parametrize("resume", [True, "all"])
+def test_a_run_whose_tool_has_gone_fails_once_it_needs_it(new_database, runner, probe, resume):
+    url = new_database()
+    with runner(url) as first:
+        run = first.until(first.launch(asks_then_calls(probe)), "waiting")
+    with runner(url, tools=[], resume=resume) as toolless:
+        # A server takes the run unasked. A program does so when it waits for the run.
+        (toolless.reply if resume == "all" else lambda ask, text: toolless.answer(ask.id, text))(run.asks[0], "go")
+        error = toolless.until(run.id, "failed").error
+        assert (error.node, error.kind) == ("after", "not_found")
+    with runner(url) as mended:
+        assert mended.retry(run.id).result == "go"
 
 
 def test_runs_outlive_a_restart_of_postgres(tmp_path, runner, probe):

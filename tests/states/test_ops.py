@@ -28,6 +28,10 @@ def put(path, value, **more):
     return {"op": "set", "path": path, "value": value, **more}
 
 
+def add(path, value):
+    return {"op": "add", "path": path, "value": value}
+
+
 def after(document, *batch):
     return ops.apply(document, ops.read(list(batch))).data
 
@@ -85,6 +89,11 @@ def test_a_batch_is_its_ops_in_turn_and_changes_neither_its_input_nor_its_values
         ({}, put(["a", "b", "-", "c"], 1), {"a": {"b": [{"c": 1}]}}),
         ({"a": None}, put(["a", "-"], 1), {"a": [1]}),
         ({"a": [1]}, put(["a", 0], 2), {"a": [2]}),
+        ({}, add(["a", "n"], 2), {"a": {"n": 2}}),
+        ({"n": 10**30}, add(["n"], -1), {"n": 10**30 - 1}),
+        ({"n": 0.1}, add(["n"], 0.2), {"n": 0.3}),
+        ({"n": 0.5}, add(["n"], 0.5), {"n": 1}),
+        ({"n": 1}, add(["n"], None), {"n": 1}),
         ({"a": 1}, {"op": "remove", "path": ["a", "b"]}, {"a": 1}),
         ({"items": 5}, keyed("merge_by_key", []), {"items": 5}),
         ({"items": 5}, keyed("set_by_key_each", {"k": []}), {"items": 5}),
@@ -109,6 +118,9 @@ def test_an_op(document, op, expected):
         (put(["n", "a"], 1), "/n holds a number"),
         (put(["-"], 1), "not a list"),
         (put([], 1), "`path`"),
+        (add(["n"], "1"), "takes a number"),
+        (add(["n"], True), "takes a number"),
+        (add(["list"], 1), "holds a list, not a number"),
         (put(["list", -1], 1), "from 0 up"),
         (put(["list", True], 1), "from 0 up"),
         ({"op": "sett", "path": ["n"]}, 'Did you mean "set"'),

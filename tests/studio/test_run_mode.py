@@ -198,3 +198,21 @@ def test_retry_on_the_mended_version(page, served):
     expect(value(page, "Result")).to_contain_text("42")
     card(page, "paid").click()
     expect(page.get_by_role("link", name="an earlier run")).to_have_attribute("href", f"/studio/runs/{failed['id']}")
+
+
+def test_a_recovered_item_is_found_and_retried(page, served):
+    def version(expr):
+        nodes = [loop("each", "[1, 2]"), transform("half", expr, on_error={"expr": '"lost"'})]
+        return flow(nodes, "each.body -> half", name=name)
+
+    name = fresh_name()
+    first = served.run(served.upload(version('if .iterate.item == 2 then error else "kept" end')))
+    served.upload(version('"mended"'))
+    page.goto(f"/studio/runs/{first['id']}")
+    card(page, "each").click()
+    page.get_by_label("Status of iterations").select_option("recovered")
+    expect(page.get_by_role("region", name="Iterations").get_by_role("listitem")).to_have_text([re.compile("^#2")])
+    expect(page.get_by_text("Version 1 of 2")).to_be_visible()
+    button(page, "Retry failures").click()
+    button(page, "Retry run").click()
+    expect(value(page, "Result")).to_contain_text(re.compile("kept.*mended"))

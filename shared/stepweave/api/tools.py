@@ -85,7 +85,7 @@ def try_tool(request: Request, services: Use, who: Who, name: str, body: ToolCal
     """Really calls the tool, in a run of its own whose `flow` reads `try:NAME`."""
     asked = body or ToolCall()
     run = trying.try_tool(services, name, asked.input or {}, starter=who.id)
-    return get_run(request, services, run, asked.wait_seconds)
+    return get_run(request, services, who, run, asked.wait_seconds)
 
 
 @router.get("/folders")

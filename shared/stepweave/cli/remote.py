@@ -60,6 +60,7 @@ class Remote:
         method: str,
         path: str,
         body: Json = None,
+        /,
         *,
         repeatable: bool = False,
         if_match: str | None = None,
@@ -86,7 +87,7 @@ class Remote:
         except ValueError:
             raise Unavailable(f"{self.url} does not answer in JSON. Check that it is a Stepweave server.") from None
 
-    def items(self, path: str, **params: Any) -> Iterator[Json]:
+    def items(self, path: str, /, **params: Any) -> Iterator[Json]:
         """Those of every page of a list."""
         cursor, more = None, True
         while more:

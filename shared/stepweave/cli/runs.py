@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 id_argument = click.argument("id")
 _STATUSES = ("running", "waiting", "succeeded", "failed", "aborted")
+_ITERATION_STATUSES = ("pending", "running", "waiting", "succeeded", "recovered", "failed", "cancelled")
 
 
 @click.group()
@@ -53,6 +54,18 @@ def show(api: "Remote", id: str) -> Any:
 
 @runs.command()
 @id_argument
+@click.argument("node")
+@click.option("--status", type=click.Choice(_ITERATION_STATUSES, case_sensitive=False))
+@click.option("--path", help="For a loop inside another: the outer iteration's path.")
+@click.option("--route", "kind_route", metavar="KEY", help="For a looping router: the key of a kind's route.")
+@with_api
+def iterations(api: "Remote", id: str, node: str, status: str | None, path: str | None, kind_route: str | None) -> Any:
+    """List the items of a loop or map, each with its nodes."""
+    return list(api.items(route("runs", id, "nodes", node, "iterations"), status=status, path=path, route=kind_route))
+
+
+@runs.command()
+@id_argument
 @with_api
 def abort(api: "Remote", id: str) -> Any:
     """End a run and its sub-flows."""
@@ -62,10 +75,11 @@ def abort(api: "Remote", id: str) -> Any:
 @runs.command()
 @id_argument
 @click.option("--version", type=click.IntRange(1), metavar="N", help="The version of the flow to retry on.")
+@click.option("--only-failed", is_flag=True, help="Keep all that finished, and redo recovered failures too.")
 @tools_option
 @url_option
 @data_option
-def retry(id: str, version: int | None, tools: Path | None, url: str | None, data: Path) -> None:
+def retry(id: str, version: int | None, only_failed: bool, tools: Path | None, url: str | None, data: Path) -> None:
     """Run again what failed or has changed, and print the new run once it has ended or is waiting.
 
     The exit code is 1 if that run fails or is aborted.
@@ -74,7 +88,7 @@ def retry(id: str, version: int | None, tools: Path | None, url: str | None, dat
 
     reserve_stdout()
     with connect.api(url, data, tools) as api:
-        run = api.call("POST", route("runs", id, "retry"), {} if version is None else {"version": version})
+        run = api.call("POST", route("runs", id, "retry"), {"version": version, "only_failed": only_failed})
         say(f"Started run {run['id']}.", "dim")
         # Without --url this process is the runner, so it must stay.
         while run["status"] == "running":

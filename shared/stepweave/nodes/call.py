@@ -1,16 +1,17 @@
 """Calls a tool of any sort, for a node or its handler, and tries again where that is allowed."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Literal
 
 from stepweave import jsonio
 from stepweave.compiler.budget import DEFAULT_ATTEMPTS
-from stepweave.errors import Fault
+from stepweave.errors import Fault, Invalid
 from stepweave.flow.lowering import AGENT, ModelCall
 from stepweave.flow.model import Object, Retry, ToolNode
 from stepweave.jsonio import Json
-from stepweave.nodes import earlier
+from stepweave.nodes import earlier_calls
 from stepweave.nodes.attempt import Attempt
 from stepweave.nodes.envelope import storable
 from stepweave.nodes.perform import is_flow, perform
@@ -26,12 +27,26 @@ _LONGEST_DOUBLED_BACKOFF = 3600
 
 def call(visit: Visit, node: ToolNode, arguments: Callable[[], Object]) -> Json:
     """`arguments` is evaluated once. After a park or a failed attempt, the stored ones are used."""
+    visit.called = [result := _result(visit, node, arguments)]
+    return result
+
+
+def keep_result(visit: Visit) -> None:
+    """Stores a finished call's own result with the next write, so that no retry has to make the call again."""
+    for result in visit.called:
+        with suppress(Invalid):  # Only what `return_expr` makes of a result has to be storable.
+            text = jsonio.dumps_within_limits(result, "The result")
+            visit.values["handler_result" if visit.entry.progress.handling else "result"] = text
+
+
+def _result(visit: Visit, node: ToolNode, arguments: Callable[[], Object]) -> Json:
     progress = visit.entry.progress
     if not progress.settled:
         given = node.completed(arguments()) if isinstance(node, ModelCall) else arguments()
-        visit.values[_column(visit)] = storable(given, f'The object of arguments of node "{visit.label}"')
-        if visit.facts.reuses and not progress.handling:
-            visit.values["key"] = earlier.idempotency_key(visit, visit.values["input"])
+        visit.values[_column(visit)] = text = storable(given, f'The object of arguments of node "{visit.label}"')
+        take_over = earlier_calls.take_over_handler if progress.handling else earlier_calls.take_over
+        if visit.facts.reuses and (finished := take_over(visit, node.tool, text)) is not None:
+            return jsonio.loads(finished)
 
     attempt = Attempt(visit, node, arguments_of(visit), _settled(progress), _kept_key(visit), whole=True)
     try:

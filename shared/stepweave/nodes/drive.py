@@ -10,11 +10,11 @@ from stepweave.errors import Fault
 from stepweave.flow.lowering import ModelCall
 from stepweave.flow.model import Conditional, Loop, Map, Node, ToolNode, Transform
 from stepweave.jsonio import Json
-from stepweave.nodes import binding, earlier, loop, recover, reuse, routing, updates
-from stepweave.nodes.call import arguments_of, call
+from stepweave.nodes import binding, loop, recover, reuse, routing, updates
+from stepweave.nodes.call import arguments_of, call, keep_result
 from stepweave.nodes.envelope import Envelope, node_envelope
 from stepweave.nodes.outcome import Outcome, outcome_of, record
-from stepweave.nodes.visit import Moved, Visit
+from stepweave.nodes.visit import Moved, Reused, Visit
 from stepweave.runs import asks, ending, parks
 from stepweave.runs.commit import Commit
 from stepweave.runs.failure import Failure
@@ -74,9 +74,11 @@ def _step(visit: Visit, end: Callable[[Visit, Outcome], None]) -> None:
 
     try:
         outcome = recover.node_outcome(visit) if entry.progress.handling else _reused(visit) or _perform(visit)
-        return end(visit, _routed(visit, outcome))
+        return end(visit, _routed(visit, _noting_reuse(visit, outcome)))
     except Fault as fault:
-        return _fail(visit, Failure.of(fault))
+        if fault.kind in ("bad_input", "limit"):  # With another kind, `return_expr` has declared the call failed.
+            keep_result(visit)
+        return _fail(visit, Failure.of(fault).at(place.path))
 
 
 def _routed(visit: Visit, outcome: Outcome) -> Outcome:
@@ -118,6 +120,8 @@ def _perform(visit: Visit) -> Outcome:
     runs = condition is None or envelope.test(condition, "condition")
     raw = _raw_output(visit, node, envelope) if runs else None
     outcome = outcome_of(visit, "succeeded" if runs else "skipped", envelope.returned(node.return_expr, raw))
+    if node.return_expr is not None:
+        keep_result(visit)
     return _with_updates(envelope, outcome) if runs else outcome
 
 
@@ -126,7 +130,7 @@ def _with_updates(envelope: Envelope, outcome: Outcome) -> Outcome:
     visit = envelope.visit
     if not envelope.memory.engaged or visit.place.node != visit.label:
         return outcome
-    if visit.facts.reuses and reuse.updated_before(visit, outcome.text):
+    if visit.reused.updated if visit.reused else visit.facts.reuses and reuse.updated_before(visit, outcome.text):
         return outcome
     return replace(outcome, also=updates.prepare(envelope, outcome.value, lambda: arguments_of(visit) or {}))
 
@@ -149,16 +153,22 @@ def _reused(visit: Visit) -> Outcome | None:
     """What an earlier attempt at the same work made of the node."""
     if not visit.facts.reuses or visit.entry.progress.settled or not (found := reuse.standing(visit)):
         return None
-    run, row = found
-    if row.input:
-        visit.values |= {"input": row.input, "key": earlier.idempotency_key(visit, row.input)}
+    row = found.row
+    visit.values |= reuse.carried_values(visit, found)
+    visit.reused = Reused(found.visit.place.run, row.status != "cancelled")
     outcome = Outcome(row.status, jsonio.loads(row.output), row.output, tuple(row.routes))
     if row.status == "cancelled":  # It came too late to be recorded as a result, so its updates are still to be made.
         (envelope := node_envelope(visit)).memory.refresh()
         outcome = _with_updates(envelope, replace(outcome, status="succeeded"))
+    return outcome
+
+
+def _noting_reuse(visit: Visit, outcome: Outcome) -> Outcome:
+    if (reused := visit.reused) is None:
+        return outcome
 
     def also(commit: Commit) -> None:
-        commit.event(visit.place, "node_reused", run=run)
+        commit.event(visit.place, "node_reused", run=reused.run)
         if outcome.also:
             outcome.also(commit)
 

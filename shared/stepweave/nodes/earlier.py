@@ -1,52 +1,114 @@
 """Finds a node in the earlier attempts at the same work: those of a retried run, or of a retried sub-flow."""
 
+import hashlib
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass
+from typing import TypeVar
 
+from stepweave import jsonio
 from stepweave.db.session import Row
-from stepweave.flow.model import Loop
+from stepweave.flow.model import Loop, ToolNode
 from stepweave.ids import derived_id
+from stepweave.jsonio import Json
 from stepweave.memo import MISSING
 from stepweave.nodes.visit import Visit
-from stepweave.runs import facts
+from stepweave.runs import facts, flaws
 from stepweave.runs.place import Place, enclosing
+
+T = TypeVar("T")
 
 _DISCARDED = '"$baton:discarded"'
 
 
-def entries(visit: Visit) -> Iterator[tuple[Place, Row]]:
-    """The latest first. The row is None where the node had its place, and recorded nothing."""
+@dataclass(frozen=True)
+class Earlier:
+    """A node as an earlier attempt left it."""
+
+    visit: Visit
+    row: Row
+
+    @property
+    def key(self) -> str:
+        """The idempotency key of its call."""
+        return str(self.row.key or first_key(self.visit.facts.origin, self.visit.place))
+
+    @property
+    def tool(self) -> str | None:
+        node = self.visit.graph.nodes[self.visit.place.node]
+        return node.tool if isinstance(node, ToolNode) else None
+
+    @property
+    def result(self) -> str | None:
+        """What its call gave, as JSON text. None if the call did not finish, or only its `return_expr` was kept."""
+        node = self.visit.graph.nodes[self.visit.place.node]
+        plain = isinstance(node, ToolNode) and node.return_expr is None and self.row.status != "recovered"
+        text: str | None = self.row.result or (self.row.output if plain else None)
+        return text
+
+    def flawed(self) -> bool:
+        """Whether something failed in it, though it finished."""
+        if self.row.flawed or self.row.status == "recovered":
+            return True
+        visit = self.visit
+        nests = visit.place.node in visit.graph.members or self.tool not in (None, *visit.facts.tools)
+        return nests and flaws.under(visit.services.db, visit.place)
+
+
+def only_failed(visit: Visit) -> bool:
+    return facts.pins(visit.services, visit.facts).only_failed
+
+
+def entries(visit: Visit) -> Iterator[Earlier]:
+    """Gives the node's own entries, the latest first."""
+    return filter(None, (_entry(visit, place) for place in places(visit)))
+
+
+def places(visit: Visit) -> Iterator[Place]:
+    """Gives the node's place in each earlier attempt that had one, the latest first."""
     for run in _attempts(visit):
         if (path := _path_in(visit, visit.place.path, run)) is not None:
-            place = Place(run, path, visit.place.node)
-            yield place, visit.services.db.one("retries.entry", **place._asdict(), under=place.under, mark=_DISCARDED)
+            yield Place(run, path, visit.place.node)
 
 
-def idempotency_key(visit: Visit, arguments: str) -> str:
-    """That of an earlier call with these arguments, and otherwise one that no earlier call has had."""
-    found = list(entries(visit))
-    for place, row in found:
-        if row and row.input == arguments:
-            return str(row.key or first_key(visit.facts.origin, place))
-    # A call that was under way when its process died has left no record.
-    if found and not any(row and row.input for _, row in found):
-        place = found[-1][0]
-        if not facts.run_facts(visit.services, place.run).reuses:
-            return first_key(visit.facts.origin, place)
-    return derived_id(visit.place.run, visit.place.key, "again")
+def with_arguments(visit: Visit, arguments: str) -> Iterator[Earlier]:
+    """Gives the node's entries with these arguments, for the items that its loop has no longer."""
+    if not visit.place.path:
+        return
+    loop = enclosing(visit.place.run, visit.place.path)[0]
+    if _repeats(visit, loop):
+        return
+    digest = hashlib.md5(arguments.encode(), usedforsecurity=False).hexdigest()
+    for run in _attempts(visit):
+        if (outer := _path_in(visit, loop.path, run)) is not None:
+            for path in _former_items(visit, loop, Place(run, outer, loop.node)).get(digest, ()):
+                if found := _entry(visit, Place(run, path, visit.place.node)):
+                    yield found
+
+
+def claim(visit: Visit, key: str) -> bool:
+    """Takes an earlier call for this place. Each serves one item, however many now have its arguments."""
+    if not visit.place.path:
+        return True
+    row = visit.services.db.one("retries.claim", run=visit.place.run, key=key, place=visit.place.key)
+    return bool(row.place == visit.place.key)
 
 
 def first_key(origin: str, place: Place) -> str:
     return derived_id(origin, place.key, "call")
 
 
+def _entry(visit: Visit, place: Place) -> Earlier | None:
+    row = visit.services.db.one("retries.entry", **place._asdict(), under=place.under, mark=_DISCARDED)
+    return Earlier(Visit(visit.services, place), row) if row else None
+
+
 def _attempts(visit: Visit) -> list[str]:
-    services, run = visit.services, visit.place.run
-    found: list[str] = services.values.get(("attempts", run))
-    if found is MISSING:
-        found = [row.id for row in services.db.all("retries.attempts", origin=visit.facts.origin) if row.id != run]
-        services.values.put(("attempts", run), found, 40 * len(found))
-    return found
+    def read() -> tuple[list[str], int]:
+        rows = visit.services.db.all("retries.attempts", origin=visit.facts.origin)
+        return [row.id for row in rows if row.id != visit.place.run], len(rows)
+
+    return _cached(visit, ("attempts", visit.place.run), read)
 
 
 def _path_in(visit: Visit, path: str, run: str) -> str | None:
@@ -55,21 +117,56 @@ def _path_in(visit: Visit, path: str, run: str) -> str | None:
     loop, index = enclosing(visit.place.run, path)
     if (outer := _path_in(visit, loop.path, run)) is None:
         return None
-    node, before = visit.graph.nodes[loop.node], Place(run, outer, loop.node)
-    was = index if isinstance(node, Loop) and node.input is None else _pairs(visit, loop, before).get(index)
+    before = Place(run, outer, loop.node)
+    if _repeats(visit, loop):
+        return before.iteration(index)
+    equal, left = _pairs(visit, loop, before)
+    was = equal.get(index, index if index in left else None)
     return None if was is None else before.iteration(was)
 
 
-def _pairs(visit: Visit, loop: Place, before: Place) -> dict[int, int]:
-    """Each item's earlier index: that of an equal item, wherever it stood, or else its own if no other takes it."""
-    services = visit.services
-    pairs: dict[int, int] = services.values.get(("pairs", loop, before))
-    if pairs is MISSING:
-        now, then = (services.db.all("retries.items", run=one.run, loop=one.key) for one in (loop, before))
-        places: dict[str, deque[int]] = defaultdict(deque)
+def _repeats(visit: Visit, loop: Place) -> bool:
+    """Whether it goes in rounds, which have no items to be known by."""
+    node = visit.graph.nodes[loop.node]
+    return isinstance(node, Loop) and node.input is None
+
+
+def _pairs(visit: Visit, loop: Place, before: Place) -> tuple[dict[int, int], set[int]]:
+    """Gives the earlier index of each item that had an equal, and the earlier indices that none takes."""
+
+    def read() -> tuple[tuple[dict[int, int], set[int]], int]:
+        now, then = (visit.services.db.all("retries.items", run=one.run, loop=one.key) for one in (loop, before))
+        indices: dict[str, deque[int]] = defaultdict(deque)
         for index, row in enumerate(then):
-            places[row.digest].append(index)
-        pairs = {index: places[row.digest].popleft() for index, row in enumerate(now) if places[row.digest]}
-        pairs |= {index: index for left in places.values() for index in left if index not in pairs}
-        services.values.put(("pairs", loop, before), pairs, 16 * len(pairs))
-    return pairs
+            indices[row.digest].append(index)
+        equal = {index: indices[row.digest].popleft() for index, row in enumerate(now) if indices[row.digest]}
+        return (equal, {index for left in indices.values() for index in left}), len(then)
+
+    return _cached(visit, ("pairs", loop, before), read)
+
+
+def _former_items(visit: Visit, loop: Place, before: Place) -> dict[str, list[str]]:
+    """Gives the paths of the earlier items that have no equal now, by the digest of the node's arguments there."""
+
+    def read() -> tuple[dict[str, list[str]], int]:
+        paths = [before.iteration(index) for index in sorted(_pairs(visit, loop, before)[1])]
+        found: dict[str, list[str]] = defaultdict(list)
+        for row in visit.services.db.all("retries.arguments", run=before.run, paths=paths, node=visit.place.node):
+            found[row.digest].append(row.path)
+        return found, len(paths)
+
+    return _cached(visit, ("former", loop, before, visit.place.node), read)
+
+
+def items(visit: Visit, before: Place) -> list[Json]:
+    """Gives the items that the loop had in an earlier attempt."""
+    return [jsonio.loads(row.value) for row in visit.services.db.all("retries.values", run=before.run, loop=before.key)]
+
+
+def _cached(visit: Visit, key: Hashable, read: Callable[[], tuple[T, int]]) -> T:
+    """`read` also gives the number of entries in its value."""
+    found: T = visit.services.values.get(key)
+    if found is MISSING:
+        found, count = read()
+        visit.services.values.put(key, found, 100 * count)
+    return found

@@ -159,6 +159,8 @@ class _Look:
             return {"result": stored.outputs(self.services, self.run, visit.place.path, [node.id])[node.id]}
         if status == "succeeded" and isinstance(node, Iterating) and node.collect is None:
             return {"result": self._results(visit)}
+        if (row := self.services.db.one("journal.result", **visit.place._asdict())) and row.result is not None:
+            return {"result": jsonio.loads(row.result)}
         why = "only what the return expression made of it was stored" if status == "succeeded" else "none was stored"
         self.gaps.append(f"`.result` is left out: {why}.")
         return {}

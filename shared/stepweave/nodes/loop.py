@@ -7,7 +7,7 @@ from stepweave.errors import Fault
 from stepweave.flow.model import Expression, Loop, Map
 from stepweave.flow.slots import where
 from stepweave.jsonio import Json
-from stepweave.nodes import stored
+from stepweave.nodes import reuse, stored
 from stepweave.nodes.envelope import Envelope, iterate
 from stepweave.nodes.visit import Visit
 from stepweave.runs import lanes
@@ -39,7 +39,8 @@ def _begin(visit: Visit, node: Loop | Map, envelope: Envelope) -> list[Json]:
 
 
 def _items(node: Loop | Map, input: Expression, envelope: Envelope) -> list[Json]:
-    items = envelope.value(input, "input")
+    kept = reuse.kept_items(envelope.visit, input) if envelope.visit.facts.reuses else None
+    items = kept or envelope.value(input, "input")
     if not isinstance(items, list):
         raise envelope.bad("input", f"gave {jsonio.type_name(items)}, and must give a list.")
     if len(items) > (most := node.max_items or limits.ITEMS):

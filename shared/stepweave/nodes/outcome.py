@@ -108,5 +108,6 @@ def _columns(visit: Visit, outcome: Outcome) -> dict[str, object]:
         "input": visit.values.get("input"),
         "key": visit.values.get("key"),
         "output": outcome.text,
+        "result": visit.values.get("result"),
         "started": visit.values["started"],
     }

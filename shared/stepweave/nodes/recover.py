@@ -8,7 +8,7 @@ from stepweave.flow.lowering import item_node
 from stepweave.flow.model import Conditional, Handler, Object, Producer, Transform
 from stepweave.jsonio import Json
 from stepweave.nodes import binding, updates
-from stepweave.nodes.call import arguments_of, call
+from stepweave.nodes.call import arguments_of, call, keep_result
 from stepweave.nodes.envelope import Envelope, node_envelope
 from stepweave.nodes.outcome import Outcome, outcome_of
 from stepweave.nodes.visit import Visit
@@ -58,7 +58,8 @@ def handle(visit: Visit, handler: Handler, base: Envelope, slot: str, failed_nod
         if handler.node and not visit.entry.progress.settled:
             own.memory.refresh()
         outcome = outcome_of(visit, "recovered", _value(handler, envelope, own, f"{slot}.expr"))
-        update = updates.prepare(own, outcome.value, lambda: arguments_of(visit) or {}) if handler.node else None
+        due = handler.node and not (visit.reused and visit.reused.updated)
+        update = updates.prepare(own, outcome.value, lambda: arguments_of(visit) or {}) if due else None
     except Fault as fault:
         fault.message += f" (This came from the handler of an earlier failure: {failure.message})"
         raise
@@ -99,7 +100,11 @@ def _value(handler: Handler, envelope: Envelope, own: Envelope, slot: str) -> Js
     else:
         assert handler.expr is not None
         return envelope.value(handler.expr, slot)
-    return own.returned(wired.return_expr, raw) if isinstance(wired, Producer) else raw
+    if not isinstance(wired, Producer) or wired.return_expr is None:
+        return raw
+    output = own.returned(wired.return_expr, raw)
+    keep_result(visit)
+    return output
 
 
 def _over_transform(value: Json, handler: Handler, envelope: Envelope, slot: str) -> Json:

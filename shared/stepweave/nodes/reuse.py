@@ -1,23 +1,25 @@
 """Decides whether what an earlier attempt made of a node still stands.
 
 It does if the node is written as it was, and reads what it read. The run's id, the time and the states do not count:
-they differ in every attempt, not least through the node's own updates. A call also stands if it reads other values and
-makes the same arguments of them.
+they differ in every attempt, not least through the node's own updates. Under `only_failed` it stands however it is
+written now, unless something failed in it, or it reads what has come out differently. A node that does not stand is
+done again, and `earlier_calls` may still spare it its call.
 """
 
 from collections.abc import Iterable, Iterator
 
 from stepweave import expr, jsonio
-from stepweave.db.session import Row
 from stepweave.expr import Reads
-from stepweave.flow.lowering import ModelCall
 from stepweave.flow.model import Conditional, Expression, Loop, Map, Node, ToolNode
 from stepweave.flow.slots import node_slots
-from stepweave.nodes import binding, earlier
+from stepweave.jsonio import Json
+from stepweave.nodes import earlier
+from stepweave.nodes.earlier import Earlier
 from stepweave.nodes.envelope import node_envelope
 from stepweave.nodes.perform import is_flow
 from stepweave.nodes.visit import Visit
 from stepweave.runs import facts
+from stepweave.runs.journal import Values
 
 _IDLE = {"description", "ui", "inputs", "wait", "retry", "timeout_seconds", "on_error", "on_item_error", "router"}
 _IDLE |= {"parallel", "max_concurrency", "max_items", "max_runs", "refresh_states"}
@@ -25,17 +27,44 @@ _IDLE |= {"parallel", "max_concurrency", "max_items", "max_runs", "refresh_state
 _COMPARED = ("flow_graph_kwargs", "upstream_outputs", "outputs", "iterate")
 
 
-def standing(visit: Visit) -> tuple[str, Row] | None:
-    """The run that finished the node, and its entry."""
-    for place, row in earlier.entries(visit):
-        if not row or row.output is None or row.discarded:
-            continue
-        before, node = Visit(visit.services, place), place.node
-        handled = row.status == "recovered" or isinstance(visit.graph.nodes[node], Loop | Map)
-        if [*_written(visit, node, handled)] != [*_written(before, node, handled)]:
-            continue
-        if _agree(visit, before.load(), _reads(visit, node, handled)) or _same_call(visit, before, row):
-            return place.run, row
+def standing(visit: Visit) -> Earlier | None:
+    """Gives the entry that the node can take as it is."""
+    only_failed, superseded = earlier.only_failed(visit), False
+    for one in earlier.entries(visit):
+        if one.row.output is None or one.row.discarded:
+            superseded |= one.row.status == "failed" or visit.place.node in visit.graph.members
+        elif (only_failed or superseded) and one.flawed():
+            superseded = True
+        elif _unchanged(visit, one) or (only_failed and not superseded and _unaffected(visit, one.visit)):
+            return one if not one.row.input or earlier.claim(visit, one.key) else None
+    return None
+
+
+def carried_values(visit: Visit, one: Earlier) -> Values:
+    """Gives what a reused node keeps beside its output, so that a further retry finds its call."""
+    values: Values = {"flawed": one.flawed()}
+    node = visit.graph.nodes[visit.place.node]
+    if not one.row.input or not isinstance(node, ToolNode) or node.tool != one.tool:
+        return values
+    if one.result is not None:
+        values["result"] = one.result
+    elif node.return_expr is None and one.row.status != "recovered":
+        return values  # Its output would pass for the call's own result.
+    values["input"], values["key"] = one.row.input, one.key
+    return values
+
+
+def kept_items(visit: Visit, input: Expression) -> list[Json] | None:
+    """Gives a loop's earlier items under `only_failed`, unless its `input` has been mended or reads other values.
+
+    Evaluating it again could lose the very items that failed, as when it reads a queue that the loop has emptied.
+    """
+    for one in earlier.entries(visit) if earlier.only_failed(visit) else ():
+        was = one.visit.graph.nodes[visit.place.node]
+        if not isinstance(was, Loop | Map) or (was.input, _text(one.visit, was.input)) != (input, _text(visit, input)):
+            return None
+        if items := earlier.items(visit, one.visit.place):
+            return items if _agree(visit, one.visit.load(), _read_by(visit, [input])) else None
     return None
 
 
@@ -43,22 +72,46 @@ def updated_before(visit: Visit, output: str) -> bool:
     """Whether a loop or sub-flow that was gone through again has only come to the result that it had."""
     node = visit.graph.nodes[visit.place.node]
     inner = isinstance(node, Loop | Map) or (isinstance(node, ToolNode) and is_flow(visit, node.tool))
-    return inner and any(
-        row and row.status == "succeeded" and row.output == output for _, row in earlier.entries(visit)
-    )
+    return inner and any(one.row.status == "succeeded" and one.row.output == output for one in earlier.entries(visit))
 
 
-def _same_call(visit: Visit, before: Visit, row: Row) -> bool:
-    node = visit.graph.nodes[visit.place.node]
-    if not isinstance(node, ToolNode) or row.status in ("recovered", "skipped"):
+def _unchanged(visit: Visit, one: Earlier) -> bool:
+    node = visit.place.node
+    handled = one.row.status == "recovered" or isinstance(visit.graph.nodes[node], Loop | Map)
+    if [*_written(visit, node, handled)] != [*_written(one.visit, node, handled)]:
         return False
-    if not _agree(visit, before, _read_by(visit, [node.return_expr])):
+    return _agree(visit, one.visit.load(), _reads(visit, node, handled))
+
+
+def _unaffected(visit: Visit, before: Visit) -> bool:
+    """Whether all that the node reads, as it was written or as it is, has come out the same.
+
+    Nodes that only one of the versions has, or lets it see, do not count. Nor does an item's position.
+    """
+    id = visit.place.node
+    if type(visit.graph.nodes[id]) is not type(before.graph.nodes[id]):
         return False
-    (envelope := node_envelope(visit)).memory.refresh()
-    if node.condition is not None and not envelope.test(node.condition, "condition"):
-        return False
-    given = binding.injected(envelope, envelope.merged(node.kwargs, node.expr, "expr"))
-    return bool(jsonio.dumps(node.completed(given) if isinstance(node, ModelCall) else given) == row.input)
+    reads = expr.merge(_reads(visit, id, False), _reads(before, id, False))
+    wanted = {key: None if reads is None else reads.get(key, {}) for key in _COMPARED}
+    now, then = ({*one.graph.inputs[one.graph.upstream_owner(id)]} for one in (visit, before))
+    visible = set.intersection(*({*one.graph.ids(one.graph.visible(id))} for one in (visit, before)))
+    rewired = _only(wanted["upstream_outputs"], now ^ then)
+    wanted["outputs"] = _only(expr.merge(wanted["outputs"], rewired), visible)
+    wanted["upstream_outputs"] = _only(wanted["upstream_outputs"], now & then)
+    wanted["iterate"] = _without_position(wanted["iterate"], visit.place.path.count(":"))
+    return _agree(visit, before.load(), {key: below for key, below in wanted.items() if below != {}})
+
+
+def _only(outputs: Reads, nodes: set[str]) -> Reads:
+    return {node: outputs and outputs[node] for node in nodes if outputs is None or node in outputs}
+
+
+def _without_position(iterate: Reads, depth: int) -> Reads:
+    if not depth:
+        return {}
+    read = dict.fromkeys(("item", "prior_outputs", "parent")) if iterate is None else iterate
+    kept = {key: below for key, below in read.items() if key != "iteration"}
+    return kept | {"parent": _without_position(kept["parent"], depth - 1)} if "parent" in kept else kept
 
 
 def _written(visit: Visit, id: str, handled: bool) -> Iterator[object]:

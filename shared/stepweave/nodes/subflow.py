@@ -1,5 +1,7 @@
 """A saved flow as a tool: a run of its own, on which the caller parks."""
 
+from dataclasses import replace
+
 from stepweave import jsonio, limits
 from stepweave.errors import Fault, Invalid
 from stepweave.ids import new_id
@@ -36,5 +38,5 @@ def _result(attempt: Attempt) -> Json:
         return jsonio.loads(child.result)
     if child.status == "aborted":
         raise Fault(f'The sub-flow "{child.flow}" was aborted.', "cancelled")
-    failure = Failure.read(child.error)
+    failure = replace(Failure.read(child.error), path=None)  # Its path is one of the sub-flow's own run.
     raise failure.fault("" if failure.message.startswith("In sub-flow") else f'In sub-flow "{child.flow}": ')

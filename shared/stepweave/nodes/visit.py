@@ -1,12 +1,13 @@
 """One handler's view of one node, and the only way in which it writes."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import NoReturn, Unpack
 
 from stepweave.compiler.cursor import HOPS, Halted, Station
 from stepweave.flow import barrier
 from stepweave.flow.lowering import written_id
+from stepweave.jsonio import Json
 from stepweave.runs import ending, facts, journal
 from stepweave.runs.change import changing
 from stepweave.runs.commit import Commit, halts
@@ -17,6 +18,15 @@ from stepweave.runs.services import Services
 
 class Moved(Exception):
     """The node's entry has changed, by this handler or another. Look at it again."""
+
+
+@dataclass(frozen=True)
+class Reused:
+    """Says that a call's result comes from an earlier attempt."""
+
+    run: str
+    updated: bool
+    """The node's updates were made there."""
 
 
 class Visit:
@@ -34,6 +44,9 @@ class Visit:
         self.halted = self.ended_quietly = False
         self.values: Values = {"started": services.clock()}
         """Stored with the next write."""
+        self.called: list[Json] = []
+        """Holds the result of a call that has finished since the last write."""
+        self.reused: Reused | None = None
 
     def load(self) -> "Visit":
         self.load_with([self.place.node])
@@ -84,6 +97,7 @@ class Visit:
                 change(commit, current)
             entry = commit.entry(self.place)
         self.entry, self.values = entry, {"started": self.values["started"]}
+        self.called, self.reused = [], None
         if not fresh:
             self.load()
             raise Moved

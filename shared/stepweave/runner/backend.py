@@ -90,6 +90,11 @@ class LocalBackend:
                 if status not in passing_over:
                     watcher.set()
 
+    def watched(self) -> list[str]:
+        """Gives the runs that something in this process is waiting for."""
+        with self._lock:
+            return list(self._watchers)
+
     @contextmanager
     def watching(self, run: str, *, passing_over: Collection[str] = ()) -> Iterator[threading.Event]:
         watcher = threading.Event()

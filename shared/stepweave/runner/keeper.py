@@ -6,6 +6,7 @@ a database, and `kill -9` frees a runner's runs at once.
 
 import logging
 import threading
+import time
 
 import psycopg
 
@@ -23,16 +24,21 @@ from stepweave.spelling import listed
 log = logging.getLogger(__name__)
 
 _ROUND_SECONDS = 0.25
+_HEAD_START_SECONDS = 1
+"""A runner that has a run's tools gets this long to take it over first."""
 
 
 class Keeper:
-    def __init__(self, backend: LocalBackend, *, adopt: bool) -> None:
+    def __init__(self, backend: LocalBackend, *, adopt: bool, every_tool: bool = False) -> None:
+        """With `every_tool`, a tool that this runner lacks has gone, so no run is left waiting for one that has it."""
+        self._every_tool = every_tool
         self._backend, self._services, self._adopt = backend, backend.services, adopt
         self._me = {"runner": backend.owner}
         self._presence: Connection | None = None
         self._unstarted: dict[str, str] = {}
         """Runs that this runner owns and has yet to execute, with their machines."""
-        self._warned: set[int] = set()
+        self._stranded: dict[int, float] = {}
+        """For each dead runner with runs that need other tools: when that was first seen."""
         self._closing = threading.Event()
         backend.receipts = []
         self._round()
@@ -102,12 +108,16 @@ class Keeper:
         return db
 
     def _take_over(self, db: Session, dead: int) -> None:
-        tools = list(self._services.tools.tools)
-        self._unstarted |= {row.id: row.machine for row in db.all("runners.adopt", **self._me, dead=dead, tools=tools)}
+        tools, now = list(self._services.tools.tools), time.monotonic()
+        late = now - self._stranded.get(dead, now) >= _HEAD_START_SECONDS
+        anyway = {"all": late and self._every_tool, "awaited": self._backend.watched() if late else []}
+        rows = db.all("runners.adopt", **self._me, dead=dead, tools=tools, **anyway)
+        self._unstarted |= {row.id: row.machine for row in rows}
         db.all("runners.forget", dead=dead)
-        if dead not in self._warned and (needed := {row.tool for row in db.all("runners.missing_tools", dead=dead)}):
-            self._warned.add(dead)
-            log.warning("Some unfinished runs are left for a runner that has the tools %s.", listed(needed - {*tools}))
+        if dead not in self._stranded and (needed := {row.tool for row in db.all("runners.missing_tools", dead=dead)}):
+            self._stranded[dead] = now
+            fate = "will fail if they call" if self._every_tool else "are left for a runner that has"
+            log.warning("Some unfinished runs %s the tools %s.", fate, listed(needed - {*tools}))
 
     def _replay(self) -> None:
         """Handlers pass over what the journal has as finished, so executing a definition again resumes its run."""

@@ -11,7 +11,7 @@ from stepweave.runs.services import Services
 
 @contextmanager
 def changing(services: Services, run: str) -> Iterator[Commit]:
-    """Nothing slow belongs inside: no jq, no tool and no network call."""
+    """Nothing slow belongs inside: no tool, no network call, and no jq but an update's that must read the record."""
     root = facts.run_facts(services, run).root
     with services.db.transaction() as db:
         db.all("runs.lock", root=root)

@@ -1,13 +1,14 @@
 """A fault as it is stored."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from stepweave import jsonio, limits
 from stepweave.errors import Fault, Invalid, Kind
 from stepweave.jsonio import Json
 
 _MESSAGE_CHARACTERS = 2000
+_TRACEBACK_CHARACTERS = 4000
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,9 @@ class Failure:
     payload: Json = None
     node: str | None = None
     """On a run's failure: the top-level node that failed."""
+    path: str | None = None
+    """The iteration in which it arose. It is empty at the top level, and None outside the nodes."""
+    traceback: str | None = None
 
     @classmethod
     def of(cls, fault: Fault) -> "Failure":
@@ -26,7 +30,12 @@ class Failure:
         with suppress(Invalid):
             text = jsonio.dumps_within_limits(fault.payload, "The payload")
             payload = jsonio.loads(text) if len(text) <= limits.INLINE_BYTES else None
-        return cls(fault.kind, fault.message[:_MESSAGE_CHARACTERS], fault.type, payload)
+        traceback = fault.traceback and fault.traceback[-_TRACEBACK_CHARACTERS:]
+        return cls(fault.kind, fault.message[:_MESSAGE_CHARACTERS], fault.type, payload, None, fault.path, traceback)
+
+    def at(self, path: str) -> "Failure":
+        """Notes where it arose, unless it has come from further in."""
+        return self if self.path is not None else replace(self, path=path)
 
     @classmethod
     def read(cls, text: str) -> "Failure":
@@ -37,5 +46,5 @@ class Failure:
 
     def fault(self, prefix: str = "") -> Fault:
         fault = Fault(prefix + self.message, self.kind, self.payload)
-        fault.type = self.type
+        fault.type, fault.path, fault.traceback = self.type, self.path, self.traceback
         return fault

@@ -62,12 +62,17 @@ ABSENT = Entry()
 
 
 class Values(TypedDict, total=False):
-    """What a write may store beside an entry. All but `started` and `key` is JSON text."""
+    """What a write may store beside an entry. Each string but `key` is JSON text."""
 
     input: str
     handler_input: str
     key: str
     output: str
+    result: str
+    """What the call gave, unless that is `output` itself."""
+    handler_result: str
+    flawed: bool
+    """It was taken from an earlier attempt, and something had failed inside it."""
     error: str
     started: float
 

@@ -22,14 +22,7 @@ from stepweave.runs.services import Services
 from stepweave.runs.views import NodeRun, RunError
 from stepweave.spelling import listed
 
-IterationStatus: TypeAlias = Literal["pending", "running", "waiting", "succeeded", "failed", "cancelled"]
-_STATES: dict[str, IterationStatus] = {
-    "todo": "pending",
-    "running": "running",
-    "resting": "waiting",
-    "done": "succeeded",
-    "cancelled": "cancelled",
-}
+IterationStatus: TypeAlias = Literal["pending", "running", "waiting", "succeeded", "recovered", "failed", "cancelled"]
 
 
 @dataclass(frozen=True)
@@ -118,6 +111,8 @@ def list_iterations(
     *,
     path: str = "",
     route: str | None = None,
+    status: IterationStatus | None = None,
+    tracebacks: bool = False,
     limit: int = paging.DEFAULT_LIMIT,
     cursor: str | None = None,
 ) -> Page[Iteration]:
@@ -128,11 +123,12 @@ def list_iterations(
         "views.iterations",
         run=run,
         loop=loop.key,
+        status=status,
         after=-1 if after is None else after,
         limit=limit + 1,
         **views.INLINE,
     )
-    return paging.page(rows, limit, lambda row: _iteration(plan, loop, row), lambda row: row.index, _size)
+    return paging.page(rows, limit, lambda row: _iteration(plan, loop, row, tracebacks), lambda row: row.index, _size)
 
 
 def item_value(services: Services, run: str, node: str, index: int, *, path: str = "") -> str:
@@ -169,7 +165,7 @@ def _find_loop(services: Services, run: str, path: str, node: str, route: str | 
 
 def _summary(row: Row) -> RunSummary:
     failure = Failure.read(row.error) if row.status == "failed" else None
-    error = RunError(failure.node, failure.kind, failure.message) if failure else None
+    error = views.run_error(failure) if failure else None
     labelled = labels.from_column(row.labels)
     return RunSummary(
         row.id,
@@ -201,17 +197,25 @@ def _event(row: Row) -> RunEvent:
     )
 
 
-def _iteration(plan: Plan, loop: Place, row: Row) -> Iteration:
+def _iteration(plan: Plan, loop: Place, row: Row, tracebacks: bool) -> Iteration:
     nodes = {}
     if row.lane is not None:
         entries = views.read_entries(row.entries)
-        nodes = views.node_runs(plan, loop.run, row.path, entries, over=row.state in ("done", "cancelled"))
-    status = "failed" if any(node.status == "failed" for node in nodes.values()) else _STATES[row.state]
+        over = row.state in ("done", "cancelled")
+        nodes = views.node_runs(plan, loop.run, row.path, entries, over=over, tracebacks=tracebacks)
     url = f"/api/runs/{loop.run}/nodes/{loop.node}/iterations/{row.index}/item?path={loop.path}"
     return Iteration(
-        row.index, jsonio.loads(row.label), row.path, status, jsonio.loads(row.value), None if row.value else url, nodes
+        row.index,
+        jsonio.loads(row.label),
+        row.path,
+        row.status,
+        jsonio.loads(row.value),
+        None if row.value else url,
+        nodes,
     )
 
 
 def _size(row: Row) -> int:
-    return len(row.value or "") + sum(300 + len(entry["output"] or "") for entry in row.entries or ())
+    return len(row.value or "") + sum(
+        300 + len(entry["output"] or "") + len(entry["error"] or "") for entry in row.entries or ()
+    )

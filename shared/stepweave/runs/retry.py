@@ -3,31 +3,39 @@
 from dataclasses import replace
 
 from stepweave import jsonio
-from stepweave.compiler.lower import Machine
+from stepweave.compiler.lower import Machine, compile_plan
 from stepweave.errors import Conflict
 from stepweave.ids import new_id
-from stepweave.runs import facts, mint, pinning, start
-from stepweave.runs.commit import Commit
+from stepweave.runs import facts, flaws, mint, pinning, start
+from stepweave.runs.commit import RUN_ENDED, Commit
 from stepweave.runs.facts import RunFacts
 from stepweave.runs.services import Services
 from stepweave.store import flows
 
 
-def retry(services: Services, run: str, version: int | None = None) -> str:
-    """Gives the new run's id. It has all that the old one pinned or, with `version`, what is saved now."""
+def retry(services: Services, run: str, version: int | None = None, *, only_failed: bool = False) -> str:
+    """Gives the new run's id. It has all that the old one pinned or, with `version`, what is saved now.
+
+    With `only_failed`, whatever finished is kept however it is written now, and recovered failures are redone.
+    """
     old = facts.run_facts(services, run)
     if not (row := services.db.one("runs.outcome", run=run)):
         raise facts.no_such_run(run)
     if old.caller:
         raise Conflict(f"This run is a sub-flow. Retry its root, run {old.root}.")
-    if row.status not in ("failed", "aborted"):
-        raise Conflict(f"Only a failed or aborted run can be retried, and this one is {row.status}.")
+    if row.status not in RUN_ENDED:
+        raise Conflict(f"Only a run that has ended can be retried, and this one is {row.status}.")
+    if row.status == "succeeded" and not flaws.in_run(services.db, run):
+        raise Conflict("This run has succeeded, and nothing in it failed.")
+    if row.status == "succeeded" and not only_failed:
+        raise Conflict("This run has succeeded. To redo the failures that it recovered from, pass `only_failed`.")
 
     name, pins, tools, own = row.flow, facts.pins(services, old), old.tools, old.version_id
     if version is not None:
         name, own = _version_of(services, run, name, version)
         fresh, tools = pinning.pin(services, name, own)
         pins = replace(fresh, options=pins.options, turn=pins.turn)
+    pins = replace(pins, only_failed=only_failed)
     for id in pins.flows.values() if version is None else [own]:  # A prune may have removed their machines.
         hash = facts.version(services, id).machine
         flows.install(services, Machine(services.db.one("flows.definition", machine=hash).definition, hash))
@@ -37,12 +45,13 @@ def retry(services: Services, run: str, version: int | None = None) -> str:
     def alone(commit: Commit, id: str) -> None:
         commit.db.all("runs.lock", root=old.origin)
         for other in commit.db.all("retries.attempts", origin=old.origin):
-            if other.id != id and other.status not in ("failed", "aborted"):
+            if other.id != id and (other.status not in RUN_ENDED or (other.status == "succeeded" and other.id > run)):
                 raise Conflict(f"This work has been retried as run {other.id}, which is {other.status}.")
         commit.db.all("retries.link", run=id, of=run)
 
     id = new_id()
-    new = RunFacts(id, own, pinned.machine, id, 0, None, old.origin, True, False, tools, minted.epoch, old.starter)
+    machine = flows.install(services, compile_plan(pinned.plan, stepped=True)) if old.stepped else pinned.machine
+    new = RunFacts(id, own, machine, id, 0, None, old.origin, True, old.stepped, tools, minted.epoch, old.starter)
     start.start_root(services, new, name, text, minted, pins, also=alone)
     return id
 

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from stepweave import jsonio, limits
 from stepweave.compiler.plan import Plan
-from stepweave.errors import Kind, NotFound
+from stepweave.errors import Fault, Kind, NotFound
 from stepweave.flow import barrier
 from stepweave.flow.barrier import ENDED, WITH_OUTPUT, Status
 from stepweave.flow.graph import TOP
@@ -31,6 +31,12 @@ WHOLE = {"most": 2**31, "budget": 2**62}
 class NodeError:
     kind: Kind
     message: str
+    type: str | None = None
+    """The class of the exception that a tool raised."""
+    path: str | None = None
+    """The iteration in which it arose, such as `each:3`. It is empty at the top level."""
+    traceback: str | None = None
+    """Of a tool's exception. Only operators and those above them get it."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,9 @@ class RunError:
     handled: Json = None
     """The result of the flow's `on_error`, if it ran."""
     handled_url: str | None = None
+    type: str | None = None
+    path: str | None = None
+    traceback: str | None = None
 
 
 @dataclass(frozen=True)
@@ -93,7 +102,7 @@ def status_of(services: Services, run: str) -> RunStatus:
     return status
 
 
-def run_view(services: Services, run: str, room: dict[str, int] = INLINE) -> RunView:
+def run_view(services: Services, run: str, room: dict[str, int] = INLINE, *, tracebacks: bool = False) -> RunView:
     """A value for which there is no `room` is left out, and a URL that serves it is given instead."""
     version = facts.version(services, facts.run_facts(services, run).version_id)
     if not (row := services.db.one("views.run", run=run, **room)):
@@ -102,11 +111,11 @@ def run_view(services: Services, run: str, room: dict[str, int] = INLINE) -> Run
     error = None
     if row.status == "failed":
         failure = Failure.read(row.error)
-        handled = (
-            _node_run(run, "", FLOW_HANDLER, entries[FLOW_HANDLER]) if FLOW_HANDLER in entries else NodeRun("pending")
-        )
-        error = RunError(failure.node, failure.kind, failure.message, handled.output, handled.output_url)
-    nodes = node_runs(version.plan, run, "", entries, over=row.status in RUN_ENDED or row.error is not None)
+        handler = entries.get(FLOW_HANDLER)
+        handled = _node_run(run, "", FLOW_HANDLER, handler, False) if handler else NodeRun("pending")
+        error = replace(run_error(failure, tracebacks), handled=handled.output, handled_url=handled.output_url)
+    over = row.status in RUN_ENDED or row.error is not None
+    nodes = node_runs(version.plan, run, "", entries, over=over, tracebacks=tracebacks)
     used = usage.by_node(services, run) if row.children or version.plan.asks_models else {}
     return RunView(
         id=run,
@@ -131,6 +140,15 @@ def run_view(services: Services, run: str, room: dict[str, int] = INLINE) -> Run
     )
 
 
+def run_error(failure: Failure, tracebacks: bool = False) -> RunError:
+    return RunError(failure.node, **vars(_node_error(failure, tracebacks)))
+
+
+def _node_error(failure: Failure, tracebacks: bool) -> NodeError:
+    raised = None if failure.type == Fault.__name__ else failure.type
+    return NodeError(failure.kind, failure.message, raised, failure.path, failure.traceback if tracebacks else None)
+
+
 def run_value(services: Services, run: str, which: Literal["input", "result"]) -> str:
     row = services.db.one("views.run_value", run=facts.run_facts(services, run).id, which=which)
     if not row or row.value is None:
@@ -153,7 +171,9 @@ def read_entries(rows: list[dict[str, Any]] | None) -> dict[str, Any]:
     return {row["node"]: SimpleNamespace(**row) for row in rows or ()}
 
 
-def node_runs(plan: Plan, run: str, path: str, entries: dict[str, Any], *, over: bool) -> dict[str, NodeRun]:
+def node_runs(
+    plan: Plan, run: str, path: str, entries: dict[str, Any], *, over: bool, tracebacks: bool
+) -> dict[str, NodeRun]:
     """Every node of an iteration. The journal has no row for most nodes until they end, so those are worked out."""
     graph, scope, found = plan.graph, scope_at(path), {}
     for id, node in graph.nodes.items():
@@ -161,7 +181,7 @@ def node_runs(plan: Plan, run: str, path: str, entries: dict[str, Any], *, over:
         if (graph.scope_of[id] != scope and entry is None) or id in graph.kind_loops:
             continue
         if entry and (entry.status in ENDED or (entry.status != "pending" and not over)):
-            found[written_id(id)] = _node_run(run, path, written_id(id), entry)
+            found[written_id(id)] = _node_run(run, path, written_id(id), entry, tracebacks)
         elif scope == TOP and id in graph.wired_handlers:
             found[id] = NodeRun("not_taken" if over else "pending")
         else:
@@ -170,7 +190,7 @@ def node_runs(plan: Plan, run: str, path: str, entries: dict[str, Any], *, over:
     return found
 
 
-def _node_run(run: str, path: str, node: str, entry: Any) -> NodeRun:
+def _node_run(run: str, path: str, node: str, entry: Any, tracebacks: bool) -> NodeRun:
     has_output = entry.status in WITH_OUTPUT
     failure = Failure.read(entry.error) if entry.error else None
     url = f"/api/runs/{run}/nodes/{node}/output" + (f"?path={quote(path, safe=':/')}" if path else "")
@@ -178,7 +198,7 @@ def _node_run(run: str, path: str, node: str, entry: Any) -> NodeRun:
         status=entry.status,
         output=jsonio.loads(entry.output) if has_output else None,
         output_url=url if has_output and entry.output is None else None,
-        error=NodeError(failure.kind, failure.message) if failure else None,
+        error=_node_error(failure, tracebacks) if failure else None,
         waiting_for=entry.park,
         started_at=datetime.fromisoformat(entry.started_at) if entry.started_at else None,
         ended_at=datetime.fromisoformat(entry.ended_at) if entry.ended_at else None,

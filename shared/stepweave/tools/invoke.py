@@ -3,6 +3,7 @@
 import inspect
 import json
 import logging
+import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from contextvars import Context
@@ -13,7 +14,7 @@ from typing import Any, TypeAlias
 
 from pydantic_core import to_jsonable_python
 
-from stepweave.errors import Fault
+from stepweave.errors import Fault, ToolError
 from stepweave.flow.model import Object
 from stepweave.jsonio import Json
 from stepweave.tools.context import ToolContext
@@ -22,6 +23,9 @@ from stepweave.tools.loop import Overran, awaited
 from stepweave.tools.watch import THREADS, Watch
 
 log = logging.getLogger(__name__)
+
+_PAYLOAD_CHARACTERS = 2000
+"""A handler reads an exception's bare text as `error`, beside its `error_type`."""
 
 _Outcome: TypeAlias = tuple[Json, BaseException | None]
 
@@ -77,12 +81,20 @@ def _value(outcome: _Outcome, tool: str, seconds: float) -> Json:
         return value
     if isinstance(error, Overran):
         raise timed_out(tool, seconds)
+    frames = _own_frames(error)
     if isinstance(error, Fault):
+        if isinstance(error, ToolError):
+            error.traceback = _formatted(error, frames)
         raise error
-    log.warning('The tool "%s" raised an exception.', tool, exc_info=(type(error), error, _own_frames(error)))
-    fault = Fault(_message(error) or type(error).__name__)
-    fault.type = type(error).__name__
+    log.warning('The tool "%s" raised an exception.', tool, exc_info=(type(error), error, frames))
+    name, text = type(error).__name__, _message(error)
+    fault = Fault(f"{name}: {text}" if text else name, payload=text[:_PAYLOAD_CHARACTERS] or None)
+    fault.type, fault.traceback = name, _formatted(error, frames)
     raise fault from error
+
+
+def _formatted(error: BaseException, frames: TracebackType | None) -> str:
+    return "".join(traceback.format_exception(type(error), error, frames))
 
 
 def _message(error: BaseException) -> str:

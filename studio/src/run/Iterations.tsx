@@ -14,6 +14,15 @@ import type { Iteration } from "./types";
 import { elapsed } from "./words";
 
 const PAGE = 10;
+const FILTERS: Iteration["status"][] = [
+  "failed",
+  "recovered",
+  "succeeded",
+  "waiting",
+  "running",
+  "pending",
+  "cancelled",
+];
 
 function preview({ item, item_id, item_url }: Iteration): string {
   if (item_id != null) return String(item_id);
@@ -31,8 +40,9 @@ interface Props {
 
 export function Iterations({ loop, outer, node }: Props) {
   const { run, events, path: chosen, show } = useShown();
-  const list = usePaged(liveKey(run.id, "iterations", outer, loop.key), (cursor) =>
-    iterationsAt(run.id, loop, outer, PAGE, cursor),
+  const [only, setOnly] = useState<Iteration["status"] | "">("");
+  const list = usePaged(liveKey(run.id, "iterations", outer, loop.key, only), (cursor) =>
+    iterationsAt(run.id, loop, outer, PAGE, cursor, only || undefined),
   );
   const under = pathAt({ key: loop.key, outer }, 0).slice(0, -1);
   const failure = events.find((event) => event.type === "node_failed" && event.path?.startsWith(under));
@@ -43,6 +53,18 @@ export function Iterations({ loop, outer, node }: Props) {
           Go to the iteration that failed
         </NodeLink>
       )}
+      <select
+        aria-label="Status of iterations"
+        value={only}
+        onChange={(event) => setOnly(event.target.value as typeof only)}
+      >
+        <option value="">Any status</option>
+        {FILTERS.map((status) => (
+          <option key={status} value={status}>
+            Only {status}
+          </option>
+        ))}
+      </select>
       <Loaded query={list}>
         {(iterations) =>
           iterations.length ? (
@@ -68,7 +90,7 @@ export function Iterations({ loop, outer, node }: Props) {
               })}
             </ul>
           ) : (
-            <p className="muted">There are no iterations.</p>
+            <p className="muted">There are no {only} iterations.</p>
           )
         }
       </Loaded>

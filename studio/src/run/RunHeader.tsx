@@ -74,9 +74,7 @@ export function RunHeader() {
         )}
         {operates && (run.status === "succeeded" || run.status === "failed") && <SaveAsTest />}
         {operates && current && <RunAgain />}
-        {operates && !run.parent && (run.status === "failed" || run.status === "aborted") && (
-          <Retry latest={current?.version} />
-        )}
+        {operates && !run.parent && hasEnded(run) && <Retry latest={current?.version} />}
         {operates && !hasEnded(run) && <Abort />}
         {!hasEnded(run) && stepped && <Step />}
       </div>

@@ -21,7 +21,7 @@ export function Section({ title, children }: { title: string; children: ReactNod
 }
 
 interface FailureProps {
-  error: { kind?: unknown; message?: unknown };
+  error: { kind?: unknown; message?: unknown; traceback?: unknown };
   /** Goes before the kind. */
   lead?: string;
   tone?: Tone;
@@ -35,6 +35,12 @@ export function Failure({ error, lead, tone = "danger", children }: FailureProps
       <p>
         <LongText text={String(error.message)} />
       </p>
+      {typeof error.traceback === "string" && (
+        <details>
+          <summary>Traceback</summary>
+          <pre className="run-traceback">{error.traceback}</pre>
+        </details>
+      )}
       {children}
     </Note>
   );

@@ -71,8 +71,15 @@ export function useEvents(id: string) {
   });
 }
 
-export function iterationsAt(run: string, loop: Loop, path: string, limit: number, cursor?: string) {
-  const params = { path: { id: run, node: loop.node }, query: { path, route: loop.route, limit, cursor } };
+export function iterationsAt(
+  run: string,
+  loop: Loop,
+  path: string,
+  limit: number,
+  cursor?: string,
+  status?: Iteration["status"],
+) {
+  const params = { path: { id: run, node: loop.node }, query: { path, route: loop.route, limit, cursor, status } };
   return api.GET("/api/runs/{id}/nodes/{node}/iterations", { params });
 }
 

@@ -12,8 +12,9 @@ CREATE TABLE stepweave.renames (
 ALTER TABLE stepweave.journal
     ADD COLUMN result text,  -- what its call gave, unless that is `output` itself
     ADD COLUMN handler_result text,  -- the same for its handler's call
-    ADD COLUMN reused boolean NOT NULL DEFAULT false,  -- an earlier attempt did the work
-    ADD COLUMN flawed boolean NOT NULL DEFAULT false;  -- reused, and something failed inside that work
+    ADD COLUMN flawed boolean NOT NULL DEFAULT false;  -- taken from an earlier attempt, and something had failed inside it
+
+ALTER TABLE stepweave.agent_steps ADD COLUMN key text;  -- of a tool call that has the idempotency key of an earlier one
 
 -- Which item of a retry has taken over an earlier call. Two items with the same arguments must not share one.
 CREATE TABLE stepweave.claimed_calls (

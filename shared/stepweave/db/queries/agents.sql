@@ -1,25 +1,35 @@
 -- name: steps
-SELECT kind, attempt, message, started_at FROM stepweave.agent_steps
+SELECT number, kind, attempt, message, key, started_at FROM stepweave.agent_steps
 WHERE run = %(run)s AND thread = %(thread)s ORDER BY number;
 
--- name: take_over
+-- name: earlier_steps
 -- The same conversation, as far as the latest earlier attempt at the same work got.
-INSERT INTO stepweave.agent_steps (
-    run, thread, number, path, node, attempt, kind, name, message, input_tokens, output_tokens, cost_usd, started_at
-)
-SELECT %(run)s, thread, number, path, node, 0, kind, name, message, 0, 0, 0, started_at FROM stepweave.agent_steps
+SELECT run, number, kind, key FROM stepweave.agent_steps
 WHERE thread = %(thread)s AND run = (
     SELECT runs.id FROM stepweave.runs JOIN stepweave.agent_steps ON run = runs.id AND thread = %(thread)s AND number = 0
     WHERE (origin = %(origin)s AND origin <> runs.id OR runs.id = %(origin)s) AND runs.id <> %(run)s
     ORDER BY runs.id DESC LIMIT 1
-) ORDER BY number ON CONFLICT DO NOTHING;
+) ORDER BY number;
+
+-- name: take_over
+WITH noted AS (
+    UPDATE stepweave.journal SET flawed = true WHERE %(flawed)s AND run = %(run)s AND path = %(path)s AND node = %(node)s
+)
+INSERT INTO stepweave.agent_steps (
+    run, thread, number, path, node, attempt, kind, name, message, key, input_tokens, output_tokens, cost_usd, started_at
+)
+SELECT %(run)s, thread, number, %(path)s, node, 0, kind, name, message, key, 0, 0, 0, started_at
+FROM stepweave.agent_steps
+WHERE run = %(source)s AND thread = %(thread)s AND (%(until)s::integer IS NULL OR number < %(until)s)
+ORDER BY number ON CONFLICT DO NOTHING;
 
 -- name: add_step
 -- No row comes back if another delivery got there first. `root` is null without a budget.
 WITH step AS (
     INSERT INTO stepweave.agent_steps (
-        run, thread, number, path, node, attempt, kind, name, message, input_tokens, output_tokens, cost_usd, started_at
-    ) SELECT id, %(thread)s, %(number)s, %(path)s, %(node)s, %(attempt)s, %(kind)s, %(name)s, %(message)s,
+        run, thread, number, path, node, attempt, kind, name, message, key, input_tokens, output_tokens, cost_usd,
+        started_at
+    ) SELECT id, %(thread)s, %(number)s, %(path)s, %(node)s, %(attempt)s, %(kind)s, %(name)s, %(message)s, %(key)s,
              %(input_tokens)s, %(output_tokens)s, %(cost_usd)s, to_timestamp(%(started)s)
     FROM stepweave.runs WHERE id = %(run)s ON CONFLICT DO NOTHING
     RETURNING cost_usd

@@ -17,11 +17,11 @@ FROM stepweave.journal WHERE run = %(run)s AND path = %(path)s AND node = ANY((S
 -- A value that is not given stays as it is.
 INSERT INTO stepweave.journal (
     run, path, node, scope, status, step, park, deadline, token, routes, release, doomed, progress,
-    input, handler_input, key, output, error, started_at, ended_at
+    input, handler_input, key, output, result, handler_result, flawed, error, started_at, ended_at
 ) VALUES (
     %(run)s, %(path)s, %(node)s, %(scope)s, %(status)s, %(step)s, %(park)s, %(deadline)s, %(token)s, %(routes)s,
-    %(release)s, %(doomed)s, %(progress)s, %(input)s, %(handler_input)s, %(key)s, %(output)s, %(error)s,
-    to_timestamp(%(started)s), CASE WHEN %(ended)s THEN clock_timestamp() END
+    %(release)s, %(doomed)s, %(progress)s, %(input)s, %(handler_input)s, %(key)s, %(output)s, %(result)s,
+    %(handler_result)s, coalesce(%(flawed)s, false), %(error)s, to_timestamp(%(started)s), CASE WHEN %(ended)s THEN clock_timestamp() END
 ) ON CONFLICT (run, path, node) DO UPDATE SET
     status = excluded.status, step = excluded.step, park = excluded.park, deadline = excluded.deadline,
     token = excluded.token, routes = excluded.routes, release = excluded.release, doomed = excluded.doomed,
@@ -30,6 +30,9 @@ INSERT INTO stepweave.journal (
     handler_input = coalesce(excluded.handler_input, journal.handler_input),
     key = coalesce(excluded.key, journal.key),
     output = coalesce(excluded.output, journal.output),
+    result = coalesce(excluded.result, journal.result),
+    handler_result = coalesce(excluded.handler_result, journal.handler_result),
+    flawed = excluded.flawed OR journal.flawed,
     error = coalesce(excluded.error, journal.error),
     started_at = coalesce(journal.started_at, excluded.started_at),
     ended_at = excluded.ended_at;
@@ -44,8 +47,8 @@ WITH run AS (
       AND status = 'running' AND error IS NULL AND (%(continues)s OR %(scope)s <> ALL(parked_scopes))
     FOR SHARE
 ), entry AS (
-    INSERT INTO stepweave.journal (run, path, node, scope, status, step, routes, input, output, started_at, ended_at)
-    SELECT id, %(path)s, %(node)s, %(scope)s, %(status)s, 1, %(routes)s, %(input)s, %(output)s,
+    INSERT INTO stepweave.journal (run, path, node, scope, status, step, routes, input, output, result, started_at, ended_at)
+    SELECT id, %(path)s, %(node)s, %(scope)s, %(status)s, 1, %(routes)s, %(input)s, %(output)s, %(result)s,
            to_timestamp(%(started)s), clock_timestamp()
     FROM run WHERE %(path)s = '' OR 'cancelled' <> (
         SELECT state FROM stepweave.items WHERE items.run = run.id AND loop = %(loop)s AND index = %(index)s FOR SHARE
@@ -64,7 +67,7 @@ WITH run AS (
 ), entry AS (
     UPDATE stepweave.journal
     SET status = %(status)s, step = step + 1, routes = %(routes)s, input = coalesce(%(input)s, input), output = %(output)s,
-        started_at = coalesce(started_at, to_timestamp(%(started)s)), ended_at = clock_timestamp()
+        result = %(result)s, started_at = coalesce(started_at, to_timestamp(%(started)s)), ended_at = clock_timestamp()
     WHERE run = (SELECT id FROM run) AND path = %(path)s AND node = %(node)s
       AND step = %(step)s AND status = 'running' AND park IS NULL
     RETURNING run, path, node, status
@@ -79,12 +82,12 @@ WITH run AS (
       AND status = 'running' AND error IS NULL AND conversations = '{}' AND NOT EXISTS (SELECT FROM stepweave.webhooks)
     FOR NO KEY UPDATE
 ), entry AS (
-    INSERT INTO stepweave.journal (run, path, node, scope, status, step, routes, input, output, started_at, ended_at)
-    SELECT id, %(path)s, %(node)s, %(scope)s, %(status)s, 1, %(routes)s, %(input)s, %(output)s,
+    INSERT INTO stepweave.journal (run, path, node, scope, status, step, routes, input, output, result, started_at, ended_at)
+    SELECT id, %(path)s, %(node)s, %(scope)s, %(status)s, 1, %(routes)s, %(input)s, %(output)s, %(result)s,
            to_timestamp(%(started)s), clock_timestamp()
     FROM run ON CONFLICT (run, path, node) DO UPDATE SET
         status = excluded.status, step = journal.step + 1, routes = excluded.routes,
-        input = coalesce(excluded.input, journal.input), output = excluded.output,
+        input = coalesce(excluded.input, journal.input), output = excluded.output, result = excluded.result,
         started_at = coalesce(journal.started_at, excluded.started_at), ended_at = excluded.ended_at
     WHERE journal.step = %(step)s AND journal.status = 'running' AND journal.park IS NULL
     RETURNING run, path, node, status
@@ -142,12 +145,13 @@ FROM entry LEFT JOIN handed USING (index);
 
 -- name: keep_late_result
 -- A call that finished after its run or loop had failed. It starts nothing, but a retry need not pay for it again.
-INSERT INTO stepweave.journal (run, path, node, scope, status, step, routes, input, key, output, ended_at)
-SELECT id, %(path)s, %(node)s, %(scope)s, 'cancelled', 1, %(routes)s, %(input)s, %(key)s, %(output)s, clock_timestamp()
+INSERT INTO stepweave.journal (run, path, node, scope, status, step, routes, input, key, output, result, ended_at)
+SELECT id, %(path)s, %(node)s, %(scope)s, 'cancelled', 1, %(routes)s, %(input)s, %(key)s, %(output)s, %(result)s,
+       clock_timestamp()
 FROM stepweave.runs WHERE id = %(run)s AND status <> 'aborted'
 ON CONFLICT (run, path, node) DO UPDATE SET
     output = excluded.output, routes = excluded.routes, input = coalesce(excluded.input, journal.input),
-    key = coalesce(excluded.key, journal.key)
+    key = coalesce(excluded.key, journal.key), result = excluded.result
 WHERE journal.status = 'cancelled' AND journal.output IS NULL;
 
 -- name: outputs
@@ -185,3 +189,6 @@ WITH open AS (
     INSERT INTO stepweave.events (run, type, path, node) SELECT %(run)s, 'node_cancelled', path, node FROM open
 )
 SELECT path, token FROM open WHERE token IS NOT NULL;
+
+-- name: result
+SELECT result FROM stepweave.journal WHERE run = %(run)s AND path = %(path)s AND node = %(node)s;

@@ -9,8 +9,11 @@ INSERT INTO stepweave.runners (id) VALUES (%(runner)s) ON CONFLICT DO NOTHING;
 SELECT id FROM stepweave.runners WHERE id <> %(runner)s AND pg_try_advisory_xact_lock_shared(id);
 
 -- name: adopt
+-- Those whose tools the runner has, and the whole trees of the `awaited` runs.
 UPDATE stepweave.runs SET owner = %(runner)s
-WHERE owner = %(dead)s AND ended_at IS NULL AND tools <@ %(tools)s::text[]
+WHERE owner = %(dead)s AND ended_at IS NULL AND (
+    %(all)s OR tools <@ %(tools)s::text[] OR root IN (SELECT root FROM stepweave.runs WHERE id = ANY(%(awaited)s))
+)
 RETURNING id, machine;
 
 -- name: missing_tools

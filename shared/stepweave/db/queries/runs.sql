@@ -1,11 +1,16 @@
 -- name: create
 -- The run, its first event and the order to start it. No row comes back if the idempotency key was used before.
+-- A sub-flow or a retry may have pinned its flow before a rename, so the name is looked up.
 WITH run AS (
     INSERT INTO stepweave.runs (
         id, flow, version_id, machine, input, root, depth, labels, parent, parent_path, parent_node,
         origin, reuses, stepped, idempotency_key, pins, pinned, tools, owner, epoch, subjects, starter, starter_recorded
     ) VALUES (
-        %(id)s, %(flow)s, %(version_id)s, %(machine)s, %(input)s, %(root)s, %(depth)s, %(labels)s,
+        %(id)s, coalesce((
+            SELECT name FROM stepweave.flows WHERE (%(depth)s > 0 OR %(reuses)s) AND deleted_at IS NULL
+              AND id = (SELECT flow_id FROM stepweave.versions WHERE id = %(version_id)s)
+        ), %(flow)s),
+        %(version_id)s, %(machine)s, %(input)s, %(root)s, %(depth)s, %(labels)s,
         %(parent)s, %(parent_path)s,
         %(parent_node)s, %(origin)s, %(reuses)s, %(stepped)s, %(key)s, %(pins)s, %(pinned)s, %(tools)s,
         %(owner)s, %(epoch)s, %(subjects)s, %(starter)s, true

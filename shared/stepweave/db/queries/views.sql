@@ -57,16 +57,26 @@ WHERE run = %(run)s AND id > %(after)s ORDER BY id LIMIT %(limit)s;
 
 -- name: iterations
 -- A page of a loop's items with their entries. Values are left out as in `run`.
+-- Each item looks up its own entries by key. A join would follow statistics, which lag behind a loop.
 WITH page AS (
-    SELECT index, label, state, lane, value, loop || ':' || index AS path FROM stepweave.items
-    WHERE run = %(run)s AND loop = %(loop)s AND index > %(after)s ORDER BY index LIMIT %(limit)s
+    SELECT * FROM (
+        SELECT index, label, state, lane, value, loop || ':' || index AS path, (
+            SELECT CASE
+                WHEN bool_or(status = 'failed') THEN 'failed'
+                WHEN state = 'done' AND bool_or(status = 'recovered') THEN 'recovered'
+                WHEN state = 'done' THEN 'succeeded' WHEN state = 'todo' THEN 'pending'
+                WHEN state = 'resting' THEN 'waiting' ELSE state END
+            FROM stepweave.journal WHERE journal.run = items.run AND path = loop || ':' || index
+        ) AS status
+        FROM stepweave.items WHERE run = %(run)s AND loop = %(loop)s AND index > %(after)s
+    ) AS every WHERE %(status)s::text IS NULL OR status = %(status)s ORDER BY index LIMIT %(limit)s
 ), entries AS (
-    SELECT page.path, node, status, park, routes, release, started_at, ended_at, error,
+    SELECT index, node, entry.status, park, routes, release, started_at, ended_at, error,
            CASE WHEN octet_length(output) <= %(most)s
                  AND sum(octet_length(output)) OVER (ORDER BY index, node) <= %(budget)s THEN output END AS output
-    FROM page JOIN stepweave.journal ON journal.run = %(run)s AND journal.path = page.path
+    FROM page, LATERAL (SELECT * FROM stepweave.journal WHERE run = %(run)s AND path = page.path OFFSET 0) AS entry
 )
-SELECT index, label, state, lane, path,
+SELECT index, label, state, status, lane, path,
        CASE WHEN octet_length(value) <= %(most)s THEN value END AS value,
-       (SELECT json_agg(entries) FROM entries WHERE entries.path = page.path) AS entries
+       (SELECT json_agg(entries) FROM entries WHERE entries.index = page.index) AS entries
 FROM page ORDER BY index;

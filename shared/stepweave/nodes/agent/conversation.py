@@ -13,7 +13,7 @@ from stepweave.ids import derived_id
 from stepweave.jsonio import Json
 from stepweave.llm.messages import Message, Prompt, Reply, Request, ToolCall, ToolResult
 from stepweave.nodes import remote
-from stepweave.nodes.agent import asking, budget
+from stepweave.nodes.agent import asking, budget, earlier_steps
 from stepweave.nodes.agent.answer import Answer
 from stepweave.nodes.agent.session import Session
 from stepweave.nodes.agent.thread import Thread
@@ -110,6 +110,10 @@ class _Conversation:
         """Whatever goes wrong with the call goes back to the model."""
         self._require_fewer(ToolResult, limits.AGENT_TOOL_CALLS, "tool calls")
         started, progress, turn = self.clock(), self.attempt.progress, len(self.thread.messages)
+        repeated = earlier_steps.matching(self._earlier_calls, call, self.thread.messages)
+        key = repeated.key if repeated else None
+        if repeated and repeated.result is not None and call.name in self.task.tools:
+            return self.thread.add("tool", call.name, ToolResult(call.id, call.name, repeated.result), started, key)
         try:
             if call.name not in self.task.tools:
                 raise Invalid(f'There is no tool "{call.name[:80]}". There are {listed(self.task.tools)}.')
@@ -118,13 +122,13 @@ class _Conversation:
             seconds = self.attempt.node.timeout_seconds
             node = ToolNode.model_construct(id=self.visit.label, type="tool", tool=call.name, timeout_seconds=seconds)
             own = replace(progress, turn=turn, awaiting=progress.awaiting if progress.turn == turn else None)
-            value = perform(Attempt(self.visit, node, arguments, own, self._step))
+            value = perform(Attempt(self.visit, node, arguments, own, key or self._step))
             text = storable(value, "The result")
             result = ToolResult(call.id, call.name, value if isinstance(value, str) else text)
         except (Fault, Invalid) as error:
             kind = error.kind if isinstance(error, Fault) else "bad_input"
             result = ToolResult(call.id, call.name, f"The call failed ({kind}): {str(error)[:2000]}", failed=True)
-        self.thread.add("tool", call.name, result, started)
+        self.thread.add("tool", call.name, result, started, key)
 
     @property
     def _step(self) -> str:
@@ -133,6 +137,14 @@ class _Conversation:
     @cached_property
     def _earlier(self) -> list[Message]:
         return self.session.recall() if self.session else []
+
+    @cached_property
+    def _earlier_calls(self) -> list[earlier_steps.EarlierCall]:
+        return (
+            earlier_steps.tool_calls(self.visit)
+            if self.visit.facts.reuses and not self.attempt.progress.handling
+            else []
+        )
 
     def _require_fewer(self, kind: type[Message], most: int, what: str) -> None:
         if self.thread.count(kind) >= most:

@@ -16,14 +16,18 @@ class Session:
     def __init__(self, visit: Visit, key: str, thread: Thread) -> None:
         filled = key.replace("{flow_run_id}", visit.place.run).replace("{node_id}", visit.label)
         conversation = (facts.pins(visit.services, visit.facts).turn or {}).get("conversation")
-        self._id_under = lambda flow: derived_id(jsonio.dumps([flow, conversation, f"flow:{filled}"]))
-        self._visit, self._thread = visit, thread
+        self._visit, self._thread, self._parts = visit, thread, [conversation, f"flow:{filled}"]
+
+    def _id_under(self, flow: str) -> str:
+        return derived_id(jsonio.dumps([flow, *self._parts]))
 
     def recall(self) -> list[Message]:
         """What came before this call began, so that each of its turns sees the same."""
         bounds = {"before": self._thread.began, "limit": _EXCHANGES, "most": _BYTES}
         db, run = self._visit.services.db, self._visit.facts
-        sessions = [self._id_under(row.name) for row in db.all("renames.flow_names", run=run.id, version=run.version_id)]
+        sessions = [
+            self._id_under(row.name) for row in db.all("renames.flow_names", run=run.id, version=run.version_id)
+        ]
         rows = db.all("agents.session", sessions=sessions, run=run.id, thread=self._thread.id, **bounds)
         return [messages.read(one) for row in rows for one in jsonio.loads(row.messages)]
 

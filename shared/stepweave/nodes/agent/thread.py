@@ -7,6 +7,7 @@ from stepweave import jsonio
 from stepweave.ids import derived_id
 from stepweave.llm import messages
 from stepweave.llm.messages import Message, Reply, Response, ToolCall, ToolResult
+from stepweave.nodes.agent import earlier_steps
 from stepweave.nodes.attempt import Attempt
 from stepweave.nodes.envelope import storable
 from stepweave.nodes.visit import Moved
@@ -19,7 +20,7 @@ class Thread:
         self.id = derived_id(attempt.context.idempotency_key, jsonio.dumps(attempt.arguments))
         db, where = self._visit.services.db, {"run": self._visit.place.run, "thread": self.id}
         if not (rows := db.all("agents.steps", **where)) and self._visit.facts.reuses:
-            db.all("agents.take_over", **where, origin=self._visit.facts.origin)
+            earlier_steps.copy_thread(self._visit, self.id)
             rows = db.all("agents.steps", **where)
         self.messages: list[Message] = [messages.read(jsonio.loads(row.message)) for row in rows]
         self.began: datetime | None = rows[0].started_at if rows else None
@@ -40,7 +41,7 @@ class Thread:
 
     def add_reply(self, model: str, response: Response, started: float) -> None:
         usage = {key: value for key, value in vars(response).items() if key != "reply"}
-        self.add("model", model, response.reply, started, **usage)
+        self.add("model", model, response.reply, started, None, **usage)
 
     def add(
         self,
@@ -48,6 +49,7 @@ class Thread:
         name: str | None,
         message: Message,
         started: float,
+        key: str | None = None,
         **usage: float | None,
     ) -> None:
         """Kept even if the run has failed meanwhile, because it has been paid for."""
@@ -62,6 +64,7 @@ class Thread:
             kind=kind,
             name=name and ascii(name[:2100])[1:-1],
             message=storable(messages.written(message), f'A message of the agent "{visit.label}"'),
+            key=key,
             started=started,
             root=visit.facts.root if budgeted else None,
             **({"input_tokens": 0, "output_tokens": 0, "cost_usd": 0} | usage),
