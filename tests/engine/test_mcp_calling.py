@@ -284,3 +284,9 @@ def test_a_restore_brings_back_servers_schedules_and_webhooks(sdk, new_database,
         assert not any(tally["new"] or tally["differing"] for tally in bring_back(api, file)["sections"].values())
         assert (run := target.run(name)).result == {"result": 6}
         assert [one["run"] for one in api.items("webhooks/ends/deliveries")] == [run.id]
+
+
+def test_a_credential_is_not_stored_as_text(local_engine):
+    connection = McpConnection.read({"url": "https://mcp.example.com", "headers": {"X-API-Key": "abc"}}, "It")
+    with pytest.raises(Invalid, match="Keep it in a secret"):
+        servers.save(local_engine.services, fresh_name(), connection)

@@ -76,6 +76,24 @@ def test_it_is_signed_and_tried_again_under_one_id(engine, door, stand_in, subsc
 
 
 @locally
+def test_a_run_is_pruned_only_once_it_has_been_told_of(engine, door, stand_in, subscribe):
+    name = engine.upload(flow([transform("a", "1")])).name
+    path, stand_in.answers = subscribe(name), [(500, {"Retry-After": "600"}, "down")]
+    run = engine.succeeded(name)
+    delivery(door, path, attempts=1)
+    engine.age(run.id, 5000)
+
+    def pruned():
+        rows = engine.services.db.all("retention.delete_ended", before=engine.services.clock() - 4999 * 86400, limit=9)
+        return run.id in [row.id for row in rows]
+
+    assert not pruned()
+    hurry(engine, run.id)
+    delivery(door, path, status="sent")
+    assert pruned()
+
+
+@locally
 def test_each_ending_and_a_large_result(engine, door, stand_in, subscribe):
     parked = engine.launch(flow([ask_node("q")]))
     large, bad = (engine.upload(flow([transform("a", jq)])).name for jq in ('"x" * 70000', 'error("no")'))

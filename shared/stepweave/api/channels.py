@@ -6,7 +6,6 @@ from typing import Annotated, Any
 from fastapi import Query, Response
 
 from stepweave import paging
-from stepweave.access import reach
 from stepweave.api.conditions import TAGGED, Condition, tagged
 from stepweave.api.door import Body, Limit, Use, Who, keyed_router
 from stepweave.channels.content import Event, Inbound
@@ -214,18 +213,3 @@ def list_dead_letters(
 def retry_turn(services: Use, name: str, turn: str) -> Accepted:
     intake.retry(services, name, turn)
     return Accepted(turn)
-
-
-@router.get("/messages")
-def list_messages(
-    services: Use,
-    who: Who,
-    run: str | None = None,
-    inbox: Annotated[bool, Query(description="Only those without a channel.")] = False,
-    newest: bool = False,
-    limit: Limit = paging.DEFAULT_LIMIT,
-    cursor: str | None = None,
-) -> Page[Object]:
-    """What `send` delivered, oldest first unless `newest`. With `run`, that of the run and its sub-flows."""
-    reach.require_run(services, who, run)
-    return transcript.sent(services, run=run, inbox=inbox, flows=who.only, newest=newest, limit=limit, cursor=cursor)

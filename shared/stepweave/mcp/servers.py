@@ -22,6 +22,7 @@ from stepweave.tools.invoke import within
 _LISTING_SECONDS = 20
 """API Gateway gives up on a request after 30 seconds."""
 _SET_BY_US = re.compile(r"accept|content-type|idempotency-key|mcp-.*", re.IGNORECASE)
+_CREDENTIAL = re.compile(r".*(authorization|cookie|api-?key|token|secret|password)", re.IGNORECASE)
 
 
 class McpConnection(Document):
@@ -67,6 +68,12 @@ def save(services: Services, name: str, connection: McpConnection) -> McpChange:
             f"{jsonio.dumps(name[:80])} cannot name an MCP server. Use up to 24 letters, digits, `-` and `_`. "
             "Start with a letter, and put `_` neither twice in a row nor last."
         )
+    for header, value in connection.headers.items():
+        if _holds_credential(header, value):
+            raise Invalid(
+                f"The header {jsonio.dumps(header[:80])} holds a credential, which would be stored and backed up as "
+                'text. Keep it in a secret, and give {"secret": NAME, "prefix": TEXT}.'
+            )
     others = {row.name: jsonio.loads(row.document) for row in services.db.all("mcp.every")}
     before = others.pop(name, {"tools": []})
     if len(others) >= limits.MCP_SERVERS:
@@ -143,7 +150,14 @@ def _usable(schema: Json) -> Object | None:
 
 def _view(name: str, document: Object) -> McpServer:
     tools, at = [tool["name"] for tool in document["tools"]], datetime.fromtimestamp(document["refreshed_at"], UTC)
-    return McpServer(name, document["url"], document["headers"], document["protocol"], tools, at)
+    headers = {
+        key: "[secret]" if _holds_credential(key, value) else value for key, value in document["headers"].items()
+    }
+    return McpServer(name, document["url"], headers, document["protocol"], tools, at)
+
+
+def _holds_credential(header: str, value: object) -> bool:
+    return isinstance(value, str) and bool(_CREDENTIAL.fullmatch(header))
 
 
 def _change(services: Services, name: str, before: Object, now: Object) -> McpChange:

@@ -70,8 +70,10 @@ class RecordedCalls:
         arguments, asks = jsonio.loads(text), self._asks[row.path, row.node]
         said = {key: arguments[key] for key in ("system", "prompt") if key in arguments}
         self.made.setdefault(tool, []).append(said if tool == AGENT else arguments)
-        # The journal keeps a node's output, but not the result that `return_expr` made it from.
+        # A result that was not stored is stood in for by what `return_expr` made of it.
         ended = failure or (row.output and {"node_output" if shaped else "result": jsonio.loads(row.output)})
+        if (result := row.handler_result if "handler" in where else row.result) is not None:
+            ended, failure = {"result": jsonio.loads(result)}, None
         if tool == AGENT:
             self._conversation(where, arguments, steps)
             if failure:

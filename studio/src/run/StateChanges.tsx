@@ -2,7 +2,7 @@
 
 import { Database } from "lucide-react";
 import { useState } from "react";
-import { Link } from "react-router";
+import { GuardedLink } from "../app/Guarded";
 import { recordLink, stateLink, subjectOf, subjectText } from "../states/subjects";
 import { Badge, Button } from "../ui";
 import { type Change, changeOf, isAboutState, MOST_RECORDED, opText } from "./changes";
@@ -53,9 +53,9 @@ function Entry({ event, withNode }: { event: RunEvent; withNode?: boolean }) {
     <li className="run-change">
       <div className="row">
         <Database className="muted" />
-        <Link className="run-node-link" to={stateLink(state)}>
+        <GuardedLink className="run-node-link" to={stateLink(state)}>
           {state}
-        </Link>
+        </GuardedLink>
         {withNode && event.node && (
           <span className="field-hint run-change-by">
             <NodeLink id={writtenId(event.node)} path={event.path ?? ""} />
@@ -80,9 +80,9 @@ export function ChangeDetails({ change }: { change: Change }) {
     <div className="run-ops">
       <p className="muted">
         {seq > 0 ? (
-          <Link title={subjectText(subject)} to={recordLink(state, subject)}>
+          <GuardedLink title={subjectText(subject)} to={recordLink(state, subject)}>
             {name}
-          </Link>
+          </GuardedLink>
         ) : (
           name
         )}

@@ -1,10 +1,11 @@
 -- `before` is in Unix seconds.
 
 -- name: delete_ended
--- Sub-flows, and all else that belongs to a run, go with it.
+-- Sub-flows, and all else that belongs to a run, go with it. So it stays while a webhook or trace is still to be sent.
 DELETE FROM stepweave.runs WHERE id IN (
     SELECT id FROM stepweave.runs
     WHERE parent IS NULL AND ended_at IS NOT NULL AND ended_at < to_timestamp(%(before)s)
+      AND NOT EXISTS (SELECT FROM stepweave.notices WHERE run = runs.id AND notices.status = 'pending')
     ORDER BY ended_at LIMIT %(limit)s FOR UPDATE SKIP LOCKED
 ) RETURNING id;
 
