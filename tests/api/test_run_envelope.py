@@ -66,10 +66,11 @@ def test_the_slots_of_a_map_and_of_a_repeating_loop(api, seen):
 
 
 def test_a_raw_result_is_given_only_where_it_was_stored(api, seen):
-    run = api.run(flow([tool_node("plain", "add", {"a": 1}), tool_node("shaped", "add", {"a": 1}, return_expr=".")]))
-    assert seen(run, "plain", "return_expr")["value"] == output(run, "shaped")
-    found = seen(run, "shaped", "return_expr")
-    assert found["value"] | {"result": 2} == output(run, "shaped")
+    nodes = [tool_node("plain", "add", {"a": 1}), tool_node("shaped", "add", {"a": 1}, return_expr=".")]
+    run = api.run(flow([*nodes, transform("worked_out", "2", return_expr=".")]))
+    for call in ("plain", "shaped"):
+        assert seen(run, call, "return_expr")["value"] == output(run, "shaped")
+    found = seen(run, "worked_out", "return_expr")
     assert "result" not in found["value"]
     assert found["gaps"][0].startswith("`.result` is left out")
 

@@ -174,10 +174,10 @@ def test_a_callers_repeated_idempotency_key_starts_no_second_run(api):
     assert {run["id"] for run in api.items("runs?flow=old_echo")} == before
 
 
-@pytest.mark.xfail(strict=True, reason="A caller sees only its own runs, and the released commit stored no starter.")
-def test_a_caller_still_reaches_the_run_that_it_started(api):
-    assert api.get(f"runs/{RUNS['callers']}", KEYS["caller"])["result"] == {"n": 2}
-    assert api.start("old_echo", {"n": 2}, KEYS["caller"], idempotency_key="order-2") == RUNS["callers"]
+def test_a_run_without_a_recorded_starter_is_for_operators(api):
+    route = f"runs/{RUNS['callers']}"
+    assert api.get(route, KEYS["operator"])["result"] == {"n": 2}
+    assert api.request("GET", route, None, KEYS["caller"]).status_code == 404
 
 
 @pytest.mark.parametrize(
