@@ -85,7 +85,13 @@ def test_a_list_has_the_tag(thing):
         assert listed["etag"] == written.json()["etag"] == thing.tag()
 
 
-@pytest.mark.parametrize("thing", ["states", "channels", "schedules"], indirect=True)
+@pytest.mark.parametrize("thing", ["record"], indirect=True)
+def test_stale_deltas_change_nothing(thing):
+    first, body = thing.put(1).headers["ETag"], {"ops": [{"op": "set", "path": ["n"], "value": 2}]}
+    done, refused = (thing.api.post(f"{thing.path}/deltas", json=body, headers={"If-Match": first}) for _ in range(2))
+    assert (done.headers["ETag"], refused.status_code, thing.tag()) == ('"2"', 412, '"2"')
+
+
 def test_a_stale_delete_changes_nothing(thing):
     first, second = (thing.put(number).headers["ETag"] for number in (1, 2))
     assert (thing.delete(first).status_code, thing.tag()) == (412, second)

@@ -104,9 +104,9 @@ def list_writes(
     return reading.writes(services, name, subject, limit=limit, cursor=cursor)
 
 
-@router.post(_RECORD + "/deltas")
-def apply_deltas(services: Use, name: str, subject: Whose, body: Deltas) -> Written:
-    return records.apply(services, name, subject, body.ops, _API, body.op_id)
+@router.post(_RECORD + "/deltas", response_model=Written, responses=TAGGED)
+def apply_deltas(services: Use, name: str, subject: Whose, body: Deltas, if_match: Condition) -> Response:
+    return _tagged(records.apply(services, name, subject, body.ops, _API, body.op_id, if_match))
 
 
 @router.post(_RECORD + "/fold")
@@ -129,9 +129,9 @@ def put_record(
 
 
 @router.delete(_RECORD)
-def erase_record(services: Use, name: str, subject: Whose) -> Erased:
+def erase_record(services: Use, name: str, subject: Whose, if_match: Condition) -> Erased:
     """Removes the record with its aliases and its audit trail."""
-    return upkeep.erase(services, name, subject)
+    return upkeep.erase(services, name, subject, if_match)
 
 
 @router.post("/state-retention/prune")

@@ -86,6 +86,11 @@ class Locked:
         row = self._db.one("records.current", id=self.id)
         return (jsonio.loads(row.data), row.seq, row.created_at) if row else ({}, 0, None)
 
+    def require(self, if_match: etags.IfMatch | None) -> None:
+        """Raises `Stale` unless the record's `seq` meets the condition."""
+        if if_match:
+            if_match.require(etags.of_seq(self.read()[1]), f'The record {self.subject} of "{self.definition.name}"')
+
     def apply(self, batch: Sequence[Op], author: Author, op_id: Json = None) -> tuple[Written, list[Op]]:
         """Also gives the ops that touched something. If there is none, the batch is no write."""
         key = None if op_id is None else derived_id(jsonio.dumps(op_id))
@@ -132,11 +137,21 @@ def searchable(text: str) -> str:
     return _ESCAPE.sub(lambda found: found[0] if found[0] == "\\\\" else "\ufffd", text) if "\\u" in text else text
 
 
-def apply(services: Services, state: str, subject: Subject, batch: Json, author: Author, op_id: Json = None) -> Written:
+def apply(
+    services: Services,
+    state: str,
+    subject: Subject,
+    batch: Json,
+    author: Author,
+    op_id: Json = None,
+    if_match: etags.IfMatch | None = None,
+) -> Written:
     parsed = ops.read(batch)
     ops.require_id(op_id)
     with services.db.transaction() as db:
-        return Locked(services, db, state, subject).apply(parsed, author, op_id)[0]
+        record = Locked(services, db, state, subject)
+        record.require(if_match)
+        return record.apply(parsed, author, op_id)[0]
 
 
 def put(
@@ -145,6 +160,5 @@ def put(
     """Replaces the whole document. It is how an operator repairs a record, so no regime stands in its way."""
     with services.db.transaction() as db:
         record = Locked(services, db, state, subject)
-        if if_match:
-            if_match.require(etags.of_seq(record.read()[1]), f'The record {subject} of "{state}"')
+        record.require(if_match)
         return Written(True, data, record.store(data, [()], author), [])

@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 from typing import Literal
 
-from stepweave import jsonio
+from stepweave import etags, jsonio
 from stepweave.db.session import Queries
 from stepweave.errors import Conflict, Invalid
 from stepweave.runs.retention import cutoff
@@ -57,11 +57,13 @@ def fold(
     return Written(True, data, seq, [])
 
 
-def erase(services: Services, state: str, subject: Subject) -> Erased:
+def erase(services: Services, state: str, subject: Subject, if_match: etags.IfMatch | None = None) -> Erased:
     """With the record go its aliases and its audit trail."""
     with services.db.transaction() as db:
         _lock(services, db, state)
-        erased = Erased(*db.one("records.erase", ids=[Locked(services, db, state, subject).id]))
+        record = Locked(services, db, state, subject)
+        record.require(if_match)
+        erased = Erased(*db.one("records.erase", ids=[record.id]))
     if not erased.records and not erased.aliases:
         raise reading.no_such_record(state, subject)
     return erased
