@@ -274,7 +274,9 @@ def test_a_restore_brings_back_servers_schedules_and_webhooks(sdk, new_database,
     with stepweave.local(new_database(), []) as source, served(source) as api:
         api.call("PUT", "mcp/servers/shop", {"url": f"{sdk}/mcp"})
         name = source.upload(flow([tool_node("a", "shop__price", {"count": 2})])).name
-        api.call("PUT", "schedules/yearly", {"flow": name, "cron": "@yearly", "timezone": "Asia/Tokyo", "enabled": False})
+        api.call(
+            "PUT", "schedules/yearly", {"flow": name, "cron": "@yearly", "timezone": "Asia/Tokyo", "enabled": False}
+        )
         api.call("PUT", "webhooks/ends", {"url": f"{sdk}/hook", "secret": "absent", "flows": [name]})
         held = {path: api.call("GET", path) for path in ("mcp/servers", "schedules", "webhooks")}
         take(api, file := tmp_path / "backup.jsonl")

@@ -1,11 +1,11 @@
-"""Reads `If-Match`, gives `ETag`, and answers a stale write with 412."""
+"""Reads `If-Match`, and gives `ETag`."""
 
 from typing import Annotated, Any
 
 from fastapi import Depends, Header, Request, Response
 
 from stepweave import wire
-from stepweave.api.door import failure_response, json_response
+from stepweave.api.door import json_response
 from stepweave.etags import IfMatch
 
 _ABOUT = '412 unless this is the current `ETag`. `"0"` requires that it does not exist, and `*` that it does.'
@@ -27,9 +27,3 @@ Condition = Annotated[IfMatch | None, Depends(_condition)]
 def tagged(answer: object, etag: str) -> Response:
     """A tag covers only what a write replaces, and not a schedule's ticks, so no cache may keep an answer by it."""
     return json_response(wire.encode(answer), headers={"ETag": etag, "Cache-Control": "no-store"})
-
-
-async def stale_response(request: Request, error: Exception) -> Response:
-    response = await failure_response(request, error)
-    response.status_code = 412
-    return response
