@@ -50,6 +50,14 @@ class Finding:
     node: str | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class FieldFinding(Finding):
+    """One thing wrong with the answer to a form. `path` leads to the field, and `problem` can be shown beside it."""
+
+    path: list[str | int]
+    problem: str
+
+
 class StepweaveError(Exception):
     """A request that cannot be served. The message is written for the user."""
 

@@ -83,7 +83,7 @@ def test_an_idempotency_key_gives_its_run_or_a_conflict(api):
 @pytest.mark.parametrize(
     ("body", "said"),
     [
-        ({"input": {}}, "'order' is a required property"),
+        ({"input": {}}, '"order" is a required property'),
         ({"input": [1]}, "`input`"),
         ({"order": "A1"}, '"wait_seconds", and no "order"'),
         ({"inputs": {}}, 'Did you mean "input"?'),

@@ -5,7 +5,17 @@ from benchmarks.workloads import fan
 from stepweave.tools.builtins import BUILTINS
 from stepweave.tools.names import BUILTIN_NAMES
 
-LIBRARIES = {"anthropic", "boto3", "botocore.client", "fastapi", "httpx", "jq", "jsonschema", "openai", "pydantic_ai"}
+LIBRARIES = {
+    "anthropic",
+    "boto3",
+    "botocore.client",
+    "fastapi",
+    "httpx",
+    "jq",
+    "jsonschema_rs",
+    "openai",
+    "pydantic_ai",
+}
 OWN = ("api", "channels", "check", "conversations", "llm.messages", "nodes.agent", "runs.start", "tools.builtins")
 
 

@@ -152,7 +152,7 @@ def test_an_ask_that_closes_elsewhere_takes_its_prompt_and_typing_away(connected
     [
         (["missing.json"], "missing.json cannot be read: No such file or directory. Check the path."),
         (["f.babelfish-flow.json", "--input", "{'order': 1}"], "`--input` is not JSON: line 1, column 2: strings and"),
-        (["f.babelfish-flow.json"], "does not fit the `input_schema` of \"f\": 'order' is a required property"),
+        (["f.babelfish-flow.json"], 'does not fit the `input_schema` of "f": "order" is a required property'),
         (["f.babelfish-flow.json", "--tools", "bad.py"], "The tools file bad.py cannot be loaded (line 1): KeyError"),
         (["g.babelfish-flow.json"], 'Did you mean "sleep"?'),
     ],

@@ -126,10 +126,25 @@ def test_a_fault_names_its_place_and_stops_the_run(engine, probe, node, words):
 def test_input_is_refused_before_a_run_exists_and_a_bad_result_fails_it(engine):
     schemas = {"input_schema": {"required": ["n"]}, "output_schema": {"type": "integer"}}
     name = engine.upload(flow([transform("a", ".flow_graph_kwargs.n")], **schemas)).name
-    with pytest.raises(Invalid, match="'n' is a required property"):
+    with pytest.raises(Invalid, match='"n" is a required property'):
         engine.start(name, {})
     error = engine.failed(name, {"n": "x"}).error
     assert (error.node, error.kind) == (None, "bad_input")
+
+
+def test_an_input_s_defaults_apply_to_a_run_and_to_a_sub_flow(engine):
+    def echo(word):
+        schema = {"properties": {"word": {"default": word}}, "required": ["word"]}
+        return flow([transform("a", ".flow_graph_kwargs.word")], input_schema=schema)
+
+    name = engine.upload(echo("hello")).name
+    assert engine.succeeded(name, {}).result == "hello"
+    assert engine.succeeded(flow([tool_node("call", name)])).result == "hello"
+    first = engine.start(name, {}, idempotency_key="k")
+    engine.upload(echo("changed") | {"name": name})
+    assert engine.start(name, {}, idempotency_key="k") == first
+    with pytest.raises(Conflict):
+        engine.start(name, {"word": "changed"}, idempotency_key="k")
 
 
 def test_an_idempotency_key_gives_one_run_whatever_the_key_order(engine, probe):

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -114,6 +116,30 @@ def test_the_server_s_refusal_leads_back_to_its_page(page, show):
     page.keyboard.press("Enter")
     press(page, "Submit")
     assert answer() == {"count": 4, "note": "kept"}
+
+
+def test_the_controls_write_the_formats_that_the_server_asserts(page, show):
+    typed = {"date": "2030-01-31", "time": "09:30", "date-time": "2030-01-31T09:30", "uri": "https://example.com/é b|c"}
+    fields = {name: {"type": "string", "format": name, "title": name} for name in typed}
+    answer = show({"properties": fields | {"price": {"type": "number", "multipleOf": 0.01}}})
+    for name, text in (typed | {"Price": "19.99"}).items():
+        page.get_by_label(name, exact=True).fill(text)
+    press(page, "Submit")
+    given = answer()
+    assert (given["date"], given["time"][:8], given["price"]) == ("2030-01-31", "09:30:00", 19.99)
+    assert given["uri"] == "https://example.com/%C3%A9%20b%7Cc"
+
+
+def test_every_fault_that_the_server_finds_is_shown_beside_its_field(page, show):
+    name = {"type": "string", "pattern": "^([A-Za-z]+ ?)*$"}
+    show({"properties": {"name": name, "even": {"type": "array", "items": {"type": "integer", "multipleOf": 2}}}})
+    page.get_by_label("Name").fill("a" * 60 + "!")
+    page.get_by_label("Even 1", exact=True).fill("3")
+    press(page, "Submit")
+    expect(page.get_by_label("Name")).to_have_accessible_description(re.compile("does not match"))
+    expect(page.get_by_label("Even 1", exact=True)).to_have_accessible_description("3 is not a multiple of 2")
+    expect(page.get_by_label("Name")).to_be_focused()
+    expect(page.get_by_role("alert")).to_have_text("The answer does not fit the form. Attempts left: 2.")
 
 
 def test_a_lost_connection_keeps_the_answers(page, show):

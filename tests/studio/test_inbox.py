@@ -35,6 +35,28 @@ def reveal(page, card):
         expect(more.and_(page.locator(":disabled"))).to_have_count(0)
 
 
+def test_a_form_s_faults_are_shown_beside_their_fields(page, served):
+    tag = fresh_name()
+    fields = {name: {"type": "string", "format": name, "title": name} for name in ("uri", "time", "date-time")}
+    pages = [{"title": "Where", "fields": ["uri"]}, {"title": "When", "fields": ["time", "date-time"]}]
+    ask = ask_node("q", {"question": tag, "format": "form", "schema": {"properties": fields}, "pages": pages})
+    served.run(served.upload(flow([ask])))
+    page.goto("/studio/inbox")
+    reveal(page, card := page.get_by_role("article", name=tag))
+    card.get_by_label("uri").fill("nowhere")
+    card.get_by_role("button", name="Next").click()
+    card.get_by_label("time", exact=True).fill("09:30")
+    card.get_by_label("date-time").fill("2030-01-31T09:30")
+    card.get_by_role("button", name="Send answer").click()
+    problem = '"nowhere" is not a full address, such as https://example.com'
+    expect(card.get_by_label("uri")).to_have_accessible_description(problem)
+    card.get_by_label("uri").fill("https://example.com")
+    card.get_by_role("button", name="Next").click()
+    expect(card.get_by_label("date-time")).to_have_value("2030-01-31T09:30")
+    card.get_by_role("button", name="Send answer").click()
+    expect(card).to_have_count(0)
+
+
 def test_every_format_is_answered_in_place(page, served, accessible):
     tag = fresh_name()
     nodes = [ask_node(id, {"question": f"{id} {tag}", **arguments}) for id, arguments in ASKS.items()]

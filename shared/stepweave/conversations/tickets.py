@@ -9,14 +9,13 @@ from stepweave import jsonio
 from stepweave.channels.content import Inbound, Link
 from stepweave.conversations import channels, intake
 from stepweave.db.session import Row
-from stepweave.errors import Conflict, Invalid, NotFound
+from stepweave.errors import Conflict, NotFound
 from stepweave.flow.model import Object
-from stepweave.flow.schemas import misfit
 from stepweave.jsonio import Json
 from stepweave.runs import asks
 from stepweave.runs.services import Services
 from stepweave.settings import Settings
-from stepweave.tools.question import CALLBACK
+from stepweave.tools.question import CALLBACK, form_refusal
 
 
 @dataclass(frozen=True)
@@ -70,8 +69,8 @@ def submit_form(services: Services, ticket: str, filled: Json) -> None:
     shown, sent = form(services, ticket), _sent(services, ticket)
     if not shown.open:
         raise Conflict("The form has already been sent.")
-    if problem := misfit(filled, {**shown.schema, "type": "object"}):
-        raise Invalid(f"The answer does not fit the form: {problem}.")
+    if refusal := form_refusal(filled, shown.schema):
+        raise refusal
     message = Inbound(_inbound_id(sent), sent.address, sent.address, jsonio.dumps(filled), form=filled)
     intake.receive(services, channels.find(services, sent.channel), [message])
 

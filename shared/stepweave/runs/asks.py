@@ -93,7 +93,7 @@ def answer_row(services: Services, row: Row, given: Json, by: str) -> Row:
     text = jsonio.dumps_within_limits(given, "The answer")
     if not (question := question_of(row)).admits(by):
         raise Forbidden(f"The ask is limited to its `answerers`, and {jsonio.dumps(by[:200])} is not one of them.")
-    problem, moment = question.misfit(jsonio.loads(text)), datetime.now(UTC)
+    problem, moment = question.refusal(jsonio.loads(text)), datetime.now(UTC)
     if not problem and (answered := quiet_answer.take(services, row, text, by, moment)):
         return answered
     with changing(services, row.run) as commit:
@@ -103,7 +103,8 @@ def answer_row(services: Services, row: Row, given: Json, by: str) -> Row:
     if left is None and (row.closed_at, row.answer) != (moment, text):
         raise Conflict(f"The ask is no longer open: it is {row.status}.")
     if problem:
-        raise Invalid(f"{problem} {f'Attempts left: {left}.' if left else 'That was the last attempt.'}")
+        attempts = f"Attempts left: {left}." if left else "That was the last attempt."
+        raise Invalid(f"{problem.summary} {attempts}", problem.errors)
     return row
 
 

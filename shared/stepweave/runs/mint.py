@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from stepweave import expr, jsonio
 from stepweave.compiler.plan import Plan
 from stepweave.errors import Fault, Invalid, Unavailable
+from stepweave.flow.schemas.defaults import with_defaults
 from stepweave.flow.slots import where
 from stepweave.jsonio import Json
 from stepweave.memo import MISSING
@@ -47,6 +48,7 @@ def resolve(services: Services, plan: Plan, pins: Pins, input: Json) -> Mint:
     mint = _pinned(services, plan, pins)
     if mint.bound:
         mint.epoch = int(services.clock() * 1000)
+        input = with_defaults(input, plan.flow.input_schema)
     try:
         for node, states in mint.bound.items():
             mint.subjects[node] = {

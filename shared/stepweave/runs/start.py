@@ -11,6 +11,7 @@ from stepweave.db.session import Queries, Row
 from stepweave.errors import Conflict, Invalid
 from stepweave.flow.model import Flow, Object
 from stepweave.flow.schemas import misfit
+from stepweave.flow.schemas.defaults import with_defaults
 from stepweave.ids import derived_id, new_id
 from stepweave.jsonio import Json
 from stepweave.runs import facts, labels, mint, outbox, pinning
@@ -34,11 +35,15 @@ class Turn:
 
 
 def checked_input(flow: Flow, input: Json) -> str:
-    """The input's text, or a refusal."""
+    """Returns the text of the input with its defaults, or refuses it."""
     if not isinstance(input, dict):
         raise Invalid(f'The input of "{flow.name}" must be an object, not {jsonio.type_name(input)}.')
     text = jsonio.dumps_within_limits(input, f'The input of "{flow.name}"')
-    if flow.input_schema is not None and (problem := misfit(jsonio.loads(text), flow.input_schema)):
+    if flow.input_schema is None:
+        return text
+    if (filled := with_defaults(given := jsonio.loads(text), flow.input_schema)) is not given:
+        text = jsonio.dumps_within_limits(filled, f'The input of "{flow.name}"')
+    if problem := misfit(filled, flow.input_schema):
         raise Invalid(f'The input does not fit the `input_schema` of "{flow.name}": {problem}.')
     return text
 
@@ -173,20 +178,23 @@ def _refuse_unrecorded_repeat(services: Services, name: str, idempotency_key: st
     The run may as well be another's, so the refusal names no run, and comes only for the very same input.
     """
     row = services.db.one("runs.by_key", flow=name, key=_stored_key(idempotency_key, None))
-    if row and services.db.one("runs.may_be_of", run=row.id, starter=caller) and _has_input(row, input):
+    if row and services.db.one("runs.may_be_of", run=row.id, starter=caller) and _has_input(services, row, input):
         raise Conflict(
             "This idempotency key has already started a run with this input, so no other was started. "
             "That run has no recorded starter, so it takes an operator's key to read it."
         )
 
 
-def _has_input(run: Row, input: Json) -> bool:
-    return jsonio.same(jsonio.loads(run.input), jsonio.loads(jsonio.dumps_within_limits(input, "The input")))
+def _has_input(services: Services, run: Row, input: Json) -> bool:
+    """Tells whether the run was started with this input, given the defaults of the run's own version."""
+    stored, given = jsonio.loads(run.input), jsonio.loads(jsonio.dumps_within_limits(input, "The input"))
+    schema = facts.version(services, run.version_id).plan.flow.input_schema
+    return jsonio.same(stored, given) or jsonio.same(stored, with_defaults(given, schema))
 
 
 def _started_before(services: Services, name: str, key: str, input: Json) -> str | None:
     if not (row := services.db.one("runs.by_key", flow=flows.valid_name(name), key=key)):
         return None
-    if not _has_input(row, input):
+    if not _has_input(services, row, input):
         raise Conflict(f"This idempotency key started run {row.id} with other input. Use a new key for new input.")
     return str(row.id)

@@ -6,8 +6,9 @@ from typing import Annotated, Literal, Self, TypeAlias
 from pydantic import Field, ValidationInfo, model_validator
 
 from stepweave import jsonio, limits
+from stepweave.errors import FieldFinding, Invalid
 from stepweave.flow.model import NAME, Object
-from stepweave.flow.schemas import misfit, schema_fault
+from stepweave.flow.schemas import misfits, property_misfit, schema_fault
 from stepweave.jsonio import Json
 from stepweave.spelling import listed
 from stepweave.tools.arguments import Arguments
@@ -114,11 +115,7 @@ class Question(Arguments):
             raise ValueError(f"`data` names {listed(unknown)}, which the schema's `properties` do not")
         if wrong := [name for name in data.options if not _takes_strings(properties[name])]:
             raise ValueError(f"`data.options` names {listed(wrong)}, but only a string property can have options")
-        schema = self.answer_schema()
-        partial: Object = {
-            key: schema[key] for key in ("$schema", "$defs", "definitions", "properties") if key in schema
-        }
-        if problem := misfit(data.values, partial):
+        if problem := property_misfit(data.values, self.answer_schema()):
             raise ValueError(f"`data.values` does not fit the schema: {problem}")
         if self.pages and Counter(name for page in self.pages for name in page.fields) != Counter(list(properties)):
             raise ValueError(f"`pages` must show each of {listed(properties)} exactly once")
@@ -143,8 +140,20 @@ class Question(Arguments):
                     schema["properties"] = schema["properties"] | {name: own | {"enum": options}}
                 return schema
 
+    def refusal(self, answer: Json) -> Invalid | None:
+        """Returns the error for an invalid answer, or None."""
+        if self.format == "form":
+            return form_refusal(answer, self.answer_schema())
+        return Invalid(problem) if (problem := self._problem(answer)) else None
+
     def misfit(self, answer: Json) -> str | None:
-        """Why an answer is invalid, if it is."""
+        """Says on one line why an answer is invalid, if it is."""
+        if not (refusal := self.refusal(answer)):
+            return None
+        faults = "; ".join(one.message for one in refusal.errors)
+        return f"{refusal.summary.removesuffix('.')}: {faults}." if faults else refusal.summary
+
+    def _problem(self, answer: Json) -> str | None:
         given = jsonio.type_name(answer)
         match self.format:
             case "text":
@@ -157,11 +166,15 @@ class Question(Arguments):
                     if answer in (self.options or ())
                     else f"The answer must be one of {listed(self.options or ())}."
                 )
-            case "external":
+            case _:
                 return None
-            case "form":
-                problem = misfit(answer, self.answer_schema())
-                return problem and f"The answer does not fit the form: {problem}."
+
+
+def form_refusal(answer: Json, schema: Object) -> Invalid | None:
+    """Returns the error that lists every fault of a form's answer, or None."""
+    faults = misfits(answer, {**schema, "type": "object"}, formats=True)
+    errors = [FieldFinding("schema", str(one), path=list(one.field), problem=one.reason) for one in faults]
+    return Invalid("The answer does not fit the form.", errors) if errors else None
 
 
 def answered(answer: Json) -> Object:

@@ -1,6 +1,7 @@
 /** What `.` is in a route's two expressions. */
 
 import type { Schema } from "../api/types";
+import { defaultsOf } from "../forms/SchemaForm";
 import { typeOf } from "../forms/schema";
 import type { Envelope } from "../jq/envelope";
 import { entries, fromEntries, isObject, member } from "../json/lossless";
@@ -45,7 +46,7 @@ export function inputMisfit(schema: Schema | null | undefined): string | undefin
   if (!schema) return undefined;
   if (schema.type && ![schema.type].flat().includes("object")) return "does not take an object";
   const required: string[] = Array.isArray(schema.required) ? schema.required : [];
-  const missing = required.filter((name) => !member(TURN.properties, name));
+  const missing = required.filter((name) => !member(TURN.properties, name) && !Object.hasOwn(defaultsOf(schema), name));
   if (missing.length) return `needs ${missing.join(", ")}, which a turn does not have`;
   const closed = schema.additionalProperties === false && !schema.patternProperties;
   const refused = closed ? Object.keys(USUAL).filter((name) => member(schema.properties, name) === undefined) : [];

@@ -5,8 +5,9 @@ import { Plus, X } from "lucide-react";
 import type { Schema } from "../api/types";
 import { entries, fromEntries, isObject, type JsonObject, member, stringify, withMember } from "../json/lossless";
 import { Button, Field, IconButton } from "../ui";
+import { FormatInput, hasFormatInput } from "./FormatInput";
 import { ChoiceInput, JsonInput, NumberInput, TextInput, type ValueProps } from "./inputs";
-import { hasType, type Property, propertiesOf, resolved } from "./schema";
+import { type Fault, faultsIn, hasType, humane, type Property, propertiesOf, resolved } from "./schema";
 
 interface FormProps {
   schema: Schema;
@@ -18,10 +19,12 @@ interface FormProps {
   only?: string[];
   /** Whether the browser holds the form back until the required fields are filled. */
   demanding?: boolean;
+  /** What the server refused, to be shown beside the fields. */
+  faults?: Fault[];
 }
 
 /** A field for each property of an object, and one for each member that the schema does not name. */
-export function SchemaForm({ schema, root = schema, value, onChange, only, demanding = true }: FormProps) {
+export function SchemaForm({ schema, root = schema, value, onChange, only, demanding = true, faults }: FormProps) {
   const named = propertiesOf(resolved(schema, root), root);
   const others = entries(value)
     .filter(([name]) => !named.some((one) => one.name === name))
@@ -34,6 +37,7 @@ export function SchemaForm({ schema, root = schema, value, onChange, only, deman
           key={name}
           label={label}
           hint={own.description}
+          error={problemsOf(faultsIn(faults, name), own, member(value, name))}
           aside={!required && <span className="field-hint">Optional</span>}
         >
           {(control) => (
@@ -42,6 +46,7 @@ export function SchemaForm({ schema, root = schema, value, onChange, only, deman
               schema={own}
               root={root}
               required={required && demanding}
+              faults={faultsIn(faults, name)}
               value={member(value, name)}
               onChange={(next) => onChange(withMember(value, name, next))}
             />
@@ -50,6 +55,16 @@ export function SchemaForm({ schema, root = schema, value, onChange, only, deman
       ))}
     </div>
   );
+}
+
+/** The faults that no field further in shows. Those of a list's items say which item. */
+function problemsOf(faults: Fault[], schema: Schema, value: unknown): string {
+  const nested = isObject(value) && isObject(schema.properties);
+  const place = (step: string | number) => (typeof step === "number" ? `Item ${step + 1}` : humane(step));
+  return faults
+    .filter(({ path }) => !(nested && path.length))
+    .map(({ path, problem }) => [...path.map(place), problem].join(": "))
+    .join("; ");
 }
 
 /** The defaults that a schema gives its top-level properties. */
@@ -61,26 +76,23 @@ export function defaultsOf(schema: Schema): JsonObject {
 interface InputProps extends ValueProps {
   schema: Schema;
   root: Schema;
+  faults?: Fault[];
 }
 
 /** The control that suits one value. */
-export function ValueInput({ schema: given, root, ...props }: InputProps) {
+export function ValueInput({ schema: given, root, faults, ...props }: InputProps) {
   const schema = resolved(given, root);
-  const { value, onChange } = props;
+  const { value } = props;
   if (schema.default != null)
     props.placeholder ??= typeof schema.default === "string" ? schema.default : stringify(schema.default);
   if (Array.isArray(schema.enum)) return <ChoiceInput {...props} choices={schema.enum} />;
   if (value != null && !hasType(value, schema.type)) return <JsonInput {...props} />;
   switch (schema.type) {
     case "string":
-      if (schema.format !== "date" && schema.format !== "email") return <TextInput {...props} />;
-      return (
-        <input
-          {...props}
-          type={schema.format}
-          value={String(value ?? "")}
-          onChange={(event) => onChange(event.target.value || undefined)}
-        />
+      return hasFormatInput(schema.format, value) ? (
+        <FormatInput {...props} format={schema.format} />
+      ) : (
+        <TextInput {...props} />
       );
     case "boolean":
       return (
@@ -102,7 +114,7 @@ export function ValueInput({ schema: given, root, ...props }: InputProps) {
     case "object":
     case undefined:
       return isObject(schema.properties) && (value == null || isObject(value)) ? (
-        <ObjectInput {...props} schema={schema} root={root} />
+        <ObjectInput {...props} schema={schema} root={root} faults={faults} />
       ) : (
         <JsonInput {...props} />
       );
@@ -112,7 +124,7 @@ export function ValueInput({ schema: given, root, ...props }: InputProps) {
 }
 
 /** An optional object opens on request, which also keeps a schema that refers to itself finite. */
-function ObjectInput({ schema, root, value, onChange, required, ...control }: InputProps) {
+function ObjectInput({ schema, root, faults, value, onChange, required, ...control }: InputProps) {
   return (
     <fieldset
       className={value == null ? "field" : "nested"}
@@ -125,7 +137,7 @@ function ObjectInput({ schema, root, value, onChange, required, ...control }: In
         </Button>
       ) : (
         <>
-          <SchemaForm schema={schema} root={root} value={value as JsonObject} onChange={onChange} />
+          <SchemaForm schema={schema} root={root} value={value as JsonObject} onChange={onChange} faults={faults} />
           {!required && <IconButton small icon={X} label="Clear" onClick={() => onChange(undefined)} />}
         </>
       )}

@@ -40,6 +40,16 @@ export function propertiesOf(schema: Schema, root: Schema): Property[] {
   });
 }
 
+export interface Fault {
+  path: (string | number)[];
+  problem: string;
+}
+
+/** The faults of one property, with paths that start from it. */
+export function faultsIn(faults: Fault[] | undefined, name: string): Fault[] {
+  return (faults ?? []).filter(({ path }) => path[0] === name).map((one) => ({ ...one, path: one.path.slice(1) }));
+}
+
 export function humane(name: string): string {
   const words = name.replaceAll("_", " ").trim() || name;
   return words.charAt(0).toUpperCase() + words.slice(1);

@@ -1,6 +1,6 @@
 import "./inbox.css";
 import { useMutation } from "@tanstack/react-query";
-import { useId, useState } from "react";
+import { useId, useMemo, useState } from "react";
 import { refresh } from "../api/cache";
 import { ApiError, api, call } from "../api/client";
 import { answerRefusal, useMe } from "../app/me";
@@ -54,6 +54,10 @@ export function AskCard({ ask, shownRun, onHold }: Props) {
     onError: () => void refresh("asks", "runs"),
   });
   const tooLate = sending.error instanceof ApiError && sending.error.status === 409;
+  const faults = useMemo(
+    () => (sending.error instanceof ApiError ? sending.error.problem.errors?.filter((one) => "path" in one) : []),
+    [sending.error],
+  );
   const unsent = status !== "open" && !sending.isPending && (draft !== undefined || sending.isError);
   const me = useMe().data;
   const refusal = me && answerRefusal(me, ask);
@@ -71,6 +75,7 @@ export function AskCard({ ask, shownRun, onHold }: Props) {
           ask={ask}
           draft={draft}
           busy={sending.isPending}
+          faults={faults}
           onSend={(answer) => sending.isPending || sending.mutate(answer)}
           onDraft={(next) => {
             keep(next);

@@ -5,7 +5,7 @@ import { type FormEvent, type MouseEvent, type ReactNode, useId, useState } from
 import type { Api } from "../api/types";
 import { JsonInput, TextInput } from "../forms/inputs";
 import { defaultsOf, SchemaForm } from "../forms/SchemaForm";
-import { propertiesOf, resolved } from "../forms/schema";
+import { type Fault, propertiesOf, resolved } from "../forms/schema";
 import { isObject } from "../json/lossless";
 import { Button, Field } from "../ui";
 import { WebLink } from "../values/Text";
@@ -19,6 +19,8 @@ export interface AnswerProps {
   onDraft: (draft: unknown) => void;
   onSend: (answer: unknown) => void;
   busy: boolean;
+  /** What was wrong with the last answer to a form. */
+  faults?: Fault[];
 }
 
 function Form({ onSubmit, children }: { onSubmit: () => void; children: ReactNode }) {
@@ -96,12 +98,18 @@ function SelectAnswer({ ask, draft, onDraft, onSend, busy }: AnswerProps) {
 }
 
 function FormAnswer(props: AnswerProps) {
-  const { ask, draft, onDraft, onSend, busy } = props;
+  const { ask, draft, onDraft, onSend, busy, faults } = props;
+  const pages = (ask.pages ?? []) as { title: string; fields: string[] }[];
   const [at, setAt] = useState(0);
+  const [seen, setSeen] = useState(faults);
+  if (seen !== faults) {
+    setSeen(faults);
+    const first = pages.findIndex(({ fields }) => faults?.some(({ path }) => fields.includes(String(path[0]))));
+    if (first >= 0) setAt(first);
+  }
   const schema = ask.schema ?? {};
   if (!propertiesOf(resolved(schema, schema), schema).length) return <JsonAnswer {...props} hint="A JSON object." />;
   const value = isObject(draft) ? draft : { ...defaultsOf(schema), ...(ask.data?.values as object) };
-  const pages = (ask.pages ?? []) as { title: string; fields: string[] }[];
   const page = pages[at];
   const last = at >= pages.length - 1;
   return (
@@ -114,7 +122,7 @@ function FormAnswer(props: AnswerProps) {
           </span>
         </div>
       )}
-      <SchemaForm schema={schema} value={value} onChange={onDraft} only={page?.fields} />
+      <SchemaForm schema={schema} value={value} onChange={onDraft} only={page?.fields} faults={faults} />
       <div className="row">
         {at > 0 && (
           <Button icon={ArrowLeft} onClick={() => setAt(at - 1)}>

@@ -1,8 +1,9 @@
 // A control is `{element, read, problem?, blank?, group?}`. `read` gives undefined while it is empty.
 
 import { el } from "./dom.js";
+import { shown, written } from "./formats.js";
 
-const INPUT_TYPES = { email: "email", date: "date", "date-time": "datetime-local", uri: "url", password: "password" };
+const INPUT_TYPES = { email: "email", date: "date", time: "time", "date-time": "datetime-local", uri: "url", password: "password" };
 const MISTYPED = {
   email: "Enter an email address, such as name@example.com.",
   url: "Enter a full web address, such as https://example.com.",
@@ -12,38 +13,35 @@ const FEW_CHOICES = 5;
 
 const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
 
+/** A repeated group can backtrack for hours in a browser, so such a pattern is left to the server. */
 function matches(pattern, text) {
   try {
-    return new RegExp(pattern, "u").test(text);
+    return /\)[*+{]/.test(pattern) || new RegExp(pattern, "u").test(text);
   } catch {
-    return true; // Python's patterns are not all JavaScript's.
+    return true; // The server takes more spellings than JavaScript does.
   }
-}
-
-function localTime(text) {
-  const time = new Date(text);
-  return isNaN(time) ? "" : new Date(time - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
 }
 
 export function text(schema, value = "") {
   const type = INPUT_TYPES[schema.format] ?? "text";
-  const timed = type === "datetime-local";
   const long = type === "text" && (schema.maxLength > LONG_TEXT || String(value).includes("\n"));
   const element = long
     ? el("textarea", { class: "control", rows: 4, dir: "auto" })
     : el("input", { class: "control", type, dir: type === "text" && "auto", autocomplete: type === "email" && "email" });
-  element.value = timed ? localTime(value) : value;
+  if (type.startsWith("date")) element.max = type === "date" ? "9999-12-31" : "9999-12-31T23:59";
+  element.value = shown(type, value);
+  const read = () => (element.value.trim() ? written(type, element.value) : undefined);
   return {
     element,
     blank: () => !element.value.trim() && !element.validity.badInput,
-    read: () => (element.value.trim() ? (timed ? new Date(element.value).toISOString() : element.value) : undefined),
+    read,
     problem() {
-      const length = [...element.value].length;
-      if (element.validity.badInput) return "Enter a complete date.";
+      if (element.validity.badInput || element.validity.rangeOverflow) return `Enter a complete ${type === "time" ? "time" : "date"}.`;
       if (element.validity.typeMismatch) return MISTYPED[type];
+      const length = [...read()].length;
       if (length < schema.minLength) return `Use at least ${schema.minLength} characters.`;
       if (length > schema.maxLength) return `Use at most ${schema.maxLength} characters.`;
-      if (schema.pattern && !matches(schema.pattern, element.value)) return "This is not in the expected format.";
+      if (schema.pattern && !matches(schema.pattern, read())) return "This is not in the expected format.";
     },
   };
 }

@@ -45,6 +45,7 @@ export function field(given, { label, value, required, root, seen: above = [], l
     blank,
     complain,
     members: control.members,
+    items: control.items,
     focus: () => element.querySelector("input, select, textarea, button")?.focus(),
     read() {
       if (!blank()) return control.read();

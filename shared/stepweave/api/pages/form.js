@@ -67,22 +67,36 @@ export function renderForm(ticket, { title, schema: root, values, pages }, ended
     show(at);
     if (ok || status === 409 || status === 404) ended(ok);
     else if (mayPass(status)) error.textContent = "The form could not be sent. Check your connection and try again.";
-    else refuse(String(data.detail ?? "The form was not accepted."));
+    else refuse(data);
   }
 
-  /** The server names the place at fault as in "at `.address.zip`, …". */
-  function refuse(detail) {
-    const [, path = "", reason] = detail.match(/at `([^`]+)`, (.*)/s) ?? [];
-    let found;
-    for (const [, dotted, quoted] of path.matchAll(/\.([^.[]+)|\['(.*?)'\]/g)) {
-      const within = found ? (found.members?.() ?? {}) : fields;
-      if (!Object.hasOwn(within, dotted ?? quoted)) break;
-      found = within[dotted ?? quoted];
+  /** Shows each fault beside its field, and turns to the first. The rest goes below the form. */
+  function refuse({ detail = "The form was not accepted.", errors = [] }) {
+    const faults = new Map();
+    const general = [String(detail).split("\n")[0]];
+    for (const { path = [], problem, message } of errors) {
+      const found = fieldAt(path);
+      if (found) faults.set(found, [...(faults.get(found) ?? []), problem]);
+      else if (problem) general.push(message);
     }
-    if (!found) return void (error.textContent = detail);
-    show(steps.findIndex((step) => step.element.contains(found.element)));
-    found.complain(reason);
-    found.focus();
+    error.textContent = general.join(" ");
+    for (const [one, problems] of faults) one.complain(problems.join("; "));
+    const page = steps.findIndex((step) => step.element.querySelector("[aria-invalid=true]"));
+    if (page < 0) return;
+    show(page);
+    const first = steps[page].element.querySelector("[aria-invalid=true]");
+    [...faults.keys()].find((one) => one.element === first.closest(".field"))?.focus();
+  }
+
+  /** The innermost field that holds this place of the answer. */
+  function fieldAt(path) {
+    let found;
+    for (const step of path) {
+      const within = found ? (found.members?.() ?? found.items?.() ?? {}) : fields;
+      if (shapeless || !Object.hasOwn(within, step)) break;
+      found = within[step];
+    }
+    return found;
   }
 
   show(0);

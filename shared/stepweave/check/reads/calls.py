@@ -5,9 +5,10 @@ from collections.abc import Collection, Iterator
 from stepweave.check.reads import types
 from stepweave.check.reads.schemas import from_schema
 from stepweave.check.reads.types import Case, Type
-from stepweave.errors import Fault
+from stepweave.errors import Fault, TooLarge
 from stepweave.flow.lowering import AGENT
 from stepweave.flow.model import Object
+from stepweave.flow.schemas.defaults import with_defaults
 from stepweave.spelling import did_you_mean, listed
 from stepweave.tools.question import Question
 from stepweave.tools.signature import Signature
@@ -62,7 +63,9 @@ def argument_problems(signature: Signature | None, arguments: Type) -> Iterator[
         return
     given, takes, tool = arguments[0].fields, accepted[0], f'"{signature.name}"'
     required = signature.input_schema.get("required")
-    if isinstance(required, list) and (missing := [str(name) for name in required if str(name) not in given]):
+    missing = [str(name) for name in required if str(name) not in given] if isinstance(required, list) else []
+    defaults = _defaults(signature.input_schema) if missing else ()
+    if missing := [name for name in missing if name not in defaults]:
         yield f"calls {tool} without {listed(missing)}, which it needs. Add that to `kwargs` or `expr`."
     for name, value in given.items():
         if name not in takes.fields and not takes.members:
@@ -71,6 +74,13 @@ def argument_problems(signature: Signature | None, arguments: Type) -> Iterator[
         elif name in takes.fields and _never_fits(value, takes.fields[name]):
             kinds = " or ".join(dict.fromkeys(case.kind for case in takes.fields[name] or ()))
             yield f'passes as "{name[:80]}" a value that {tool} will refuse. See its schema ({kinds}).'
+
+
+def _defaults(schema: Object) -> Collection[str]:
+    try:
+        return list(with_defaults({}, schema))
+    except TooLarge:
+        return ()
 
 
 def _never_fits(value: Type, accepted: Type) -> bool:

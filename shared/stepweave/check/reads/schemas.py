@@ -1,10 +1,10 @@
 """Types from JSON Schemas, and JSON Schemas from types."""
 
 from functools import cache
-from urllib.parse import unquote
 
 from stepweave.check.reads.types import Case, Kind, Lazy, Type, anything, kind_of, union
 from stepweave.flow.model import Object
+from stepweave.flow.schemas.references import References
 from stepweave.jsonio import Json
 
 _KINDS: tuple[Kind, ...] = ("null", "boolean", "integer", "number", "string", "array", "object")
@@ -13,31 +13,47 @@ _DEEPEST = 10
 _MOST_PARTS = 20_000
 
 
-def from_schema(schema: Json, source: str, root: Json = None, hops: int = 0) -> Type:
+def from_schema(schema: Json, source: str) -> Type:
     """A schema's keywords all hold at once, so following only some of them can only allow too much."""
-    if not isinstance(schema, dict) or hops > _MOST_HOPS:
-        return None
-    root = schema if root is None or "$id" in schema else root
+    return _Reader(schema, source).type_of(schema)
+
+
+class _Reader:
+    """Reads each part of one schema once, however many references lead to it."""
+
+    def __init__(self, root: Json, source: str) -> None:
+        self.source, self.references = source, References(root)
+        self._types: dict[tuple[int, int], Type] = {}
+
+    def type_of(self, schema: Json, hops: int = 0) -> Type:
+        if not isinstance(schema, dict) or hops > _MOST_HOPS:
+            return None
+        if (key := (id(schema), hops)) not in self._types:
+            self._types[key] = _read(schema, self, hops)
+        return self._types[key]
+
+
+def _read(schema: Object, reader: _Reader, hops: int) -> Type:
     if "$ref" in schema:
-        return from_schema(_target(root, schema["$ref"]), source, root, hops + 1)
+        return reader.type_of(reader.references.target(schema), hops + 1)
     if "const" in schema or isinstance(schema.get("enum"), list):
-        return _enumerated([schema["const"]] if "const" in schema else schema["enum"], source)
+        return _enumerated([schema["const"]] if "const" in schema else schema["enum"], reader.source)
 
     alternatives = schema.get("anyOf") or schema.get("oneOf")
     if isinstance(alternatives, list) and "properties" not in schema and "items" not in schema:
-        found = union(from_schema(one, source, root, hops + 1) for one in alternatives[:100])
+        found = union(reader.type_of(one, hops + 1) for one in alternatives[:100])
         if found is not None and len(alternatives) <= 100:
             return found
     if isinstance(schema.get("allOf"), list) and "properties" not in schema:
         for part in schema["allOf"][:10]:
-            if (found := from_schema(part, source, root, hops + 1)) is not None:
+            if (found := reader.type_of(part, hops + 1)) is not None:
                 return found
 
     named = schema.get("type")
     if named is None and not {"properties", "additionalProperties", "items"} & schema.keys():
         return None
     kinds = [kind for kind in _KINDS if named is None or kind in (named if isinstance(named, list) else [named])]
-    return tuple(_case(kind, schema, source, root) for kind in kinds) or None
+    return tuple(_case(kind, schema, reader) for kind in kinds) or None
 
 
 def _enumerated(values: list[Json], source: str) -> Type:
@@ -50,11 +66,9 @@ def _enumerated(values: list[Json], source: str) -> Type:
     )
 
 
-def _case(kind: Kind, schema: Object, source: str, root: Json) -> Case:
-    def inner(part: Json) -> Type:
-        return from_schema(part, source, root)
-
-    description = schema.get("description")
+def _case(kind: Kind, schema: Object, reader: _Reader) -> Case:
+    source, inner = reader.source, reader.type_of
+    description = given if isinstance(given := schema.get("description"), str) else None
     if kind == "array":
         items = None if "prefixItems" in schema else schema.get("items")
         return Case(kind, source, members=cache(lambda: inner(items)), description=description)
@@ -65,14 +79,6 @@ def _case(kind: Kind, schema: Object, source: str, root: Json) -> Case:
     fields = Lazy(declared.keys, declared.__contains__, lambda name: inner(declared[name]))
     members = None if rest is False else cache(lambda: inner(rest))
     return Case(kind, source, fields=fields, members=members, description=description)
-
-
-def _target(root: Json, reference: Json) -> Json:
-    if not isinstance(reference, str) or not (reference == "#" or reference.startswith("#/")):
-        return None
-    for step in unquote(reference).split("/")[1:]:
-        root = root.get(step.replace("~1", "/").replace("~0", "~")) if isinstance(root, dict) else None
-    return root
 
 
 def to_schema(given: Type) -> Object:

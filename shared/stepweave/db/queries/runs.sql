@@ -22,7 +22,7 @@ WITH run AS (
 INSERT INTO stepweave.outbox (id, run, effect) SELECT %(letter)s, id, %(effect)s FROM run RETURNING run;
 
 -- name: by_key
-SELECT id, input FROM stepweave.runs WHERE flow = %(flow)s AND idempotency_key = %(key)s;
+SELECT id, input, version_id FROM stepweave.runs WHERE flow = %(flow)s AND idempotency_key = %(key)s;
 
 -- name: may_be_of
 -- Gives a row if the run's starter was not recorded, and this key is old enough to have been it.
