@@ -115,7 +115,7 @@ def test_a_change_that_a_record_or_binding_would_not_survive_is_refused(state):
             lambda: states.attach(
                 state.name, template, {"path": ["t"], "parameters": {"most": 1}, "declarations": {"cap": 1}}
             ),
-            "too long",
+            "more than 1 item",
         ),
         (lambda: states.save_template(template, without_add), 'binding of node "a"'),
         (lambda: declaring.detach(state.engine.services, state.name, template), 'binding of node "a"'),
