@@ -4,11 +4,12 @@ import pytest
 
 from stepweave import ToolError
 from stepweave.errors import Conflict, NotFound
+from stepweave.nodes import outcome, reuse
 from support.agents import agent
 from support.driver import eventually
 from support.flows import ask_node, conditional, flow, fresh_name, loop, tool_node, transform
 from support.models import Call, Status
-from support.states import State
+from support.states import APPEND_OUTPUT, State, subject
 
 NO = ToolError("no", kind="conflict")
 
@@ -190,3 +191,118 @@ def test_a_retry_keeps_step_mode(engine, probe):
     again = engine.retry(engine.abort(run.id).id)
     assert (again.nodes["pay"].waiting_for, probe.pay.calls) == ("step", [])
     assert engine.step(again.id).result == 1
+
+
+def test_a_late_call_is_kept_though_its_return_expr_broke(local_engine, probe):
+    def version(returned):
+        nodes = [loop("each", "[1, 2]", parallel=True), probe.node("pay", ".iterate.item", return_expr=returned)]
+        return flow(nodes, "each.body -> pay", name=name)
+
+    name = fresh_name()
+    probe.pay.block()
+    run = local_engine.launch(version('.result + "x"'))
+    probe.pay.await_calls(2)
+    probe.pay.release(1)
+    local_engine.until(run, "failed")
+    probe.pay.release()
+    eventually(lambda: local_engine.sql("SELECT FROM stepweave.journal WHERE run = %s AND result = '2'", run))
+    local_engine.upload(version(".result"))
+    assert (local_engine.retry(run, 2).result, sorted(probe.pay.values)) == ([1, 2], [1, 2])
+
+
+def test_a_handlers_late_call_is_kept(local_engine, probe):
+    probe.a.raises(NO, NO)
+    probe.refund.block()
+    probe.bad.block().raises(NO)
+    run = local_engine.launch(flow([probe.node("a", on_error=probe.handler("refund", "7")), probe.node("bad", "2")]))
+    probe.refund.await_calls()
+    probe.bad.release()
+    local_engine.until(run, "failed")
+    probe.refund.release()
+    eventually(lambda: local_engine.sql("SELECT FROM stepweave.journal WHERE run = %s AND handler_result = '7'", run))
+    assert (local_engine.retry(run).result, probe.refund.values) == ({"a": 7, "bad": 2}, [7])
+
+
+def test_a_new_item_does_not_take_the_sub_flow_of_one_that_has_moved(local_engine, probe):
+    def version(items, item, last):
+        each = {"id": "m", "type": "map", "tool": child, "input": items, "expr": f"{{n: {item}}}"}
+        return flow([each, transform("z", last)], "m -> z", name=name)
+
+    name, child = fresh_name(), local_engine.upload(flow([probe.node("pay", ".flow_graph_kwargs.n")])).name
+    failed = local_engine.failed(version("[1, 2, 3]", ".iterate.item", "error"))
+    local_engine.upload(version("[9, 1, 2, 3] | map({n: .})", ".iterate.item.n", ".outputs.m"))
+    assert (local_engine.retry(failed.id, 2).result, probe.pay.values) == ([9, 1, 2, 3], [1, 2, 3, 9])
+
+
+def test_a_map_repeats_no_call_that_another_of_its_items_had_made(engine, probe):
+    probe.m.raises(None, None, NO)
+    document = flow([probe.map("m", "[1, 2, 3]", ".iterate.item + 1")])
+    failed = engine.failed(document)
+    engine.upload(document | {"nodes": [probe.map("m", "[1, 2, 3]")]})
+    assert (engine.retry(failed.id, 2).result, probe.m.values) == ([1, 2, 3], [2, 3, 4, 1])
+
+
+def test_a_sub_flow_whose_input_names_another_subject_updates_that_one(local_engine, probe):
+    state, count = State(local_engine), {"jq": '[{op: "add", path: ["n"], value: 1}]'}
+    child = local_engine.upload(flow([probe.node("a", "1"), transform("b", "1")], "a -> b")).name
+    state.bind(child, "a", count, subject_expr='{target_kind: "app", target_name: "shop", kind: "user", key: .who}')
+    state.bind(child, "b", count)
+    document = flow([tool_node("sub", child, {"who": "x"}), transform("z", "error")], "sub -> z")
+    failed = local_engine.failed(document)
+    local_engine.upload(document | {"nodes": [tool_node("sub", child, {"who": "y"}), transform("z", "1")]})
+    local_engine.retry(failed.id, 2)
+    assert ([state.data(key) for key in "xyk"], len(probe.a.calls)) == ([{"n": 1}] * 3, 1)
+
+
+@pytest.mark.parametrize("mapped", [False, True])
+def test_a_wired_handler_keeps_its_output_when_what_it_recovered_is_reused(engine, probe, mapped):
+    probe.a.raises(NO)
+    probe.z.raises(NO)
+    wired = {"node": "h"}
+    first = probe.map("a", "[1]", on_item_error=wired) if mapped else probe.node("a", on_error=wired)
+    failed = engine.failed(flow([first, probe.node("h", "5"), probe.node("z")], "a -> z", return_expr=".outputs.h"))
+    assert (failed.nodes["h"].output, engine.retry(failed.id).result, len(probe.h.calls)) == (5, 5, 1)
+
+
+@pytest.mark.parametrize(("read", "after"), [(".outputs.a", None), (".states[].name", {"log": ["nobody"]})])
+def test_an_erased_record_does_not_come_back_from_a_reused_node(local_engine, probe, read, after):
+    state = State(local_engine)
+    state.put({"name": "Ada"})
+    probe.z.raises(NO)
+    last = probe.node("z", f'({read})? // "nobody"')
+    document = flow([last]) if after else flow([transform("a", ".states[].name"), last], "a -> z")
+    state.bind(local_engine.upload(document).name, "z", APPEND_OUTPUT)
+    failed = local_engine.failed(document["name"])
+    local_engine.states.erase(state.name, subject())
+    assert (local_engine.retry(failed.id).status, state.data()) == ("succeeded", after)
+
+
+def test_a_reuse_that_came_after_the_failure_does_not_bring_its_update_back(local_engine, probe, monkeypatch):
+    def standing_late(visit):
+        found = standing(visit)
+        if visit.label == "a":
+            probe.bad.release()
+            local_engine.until(visit.place.run, "failed")
+        return found
+
+    def record_and_tell(visit, given):
+        try:
+            record(visit, given)
+        finally:
+            recorded.append(visit.label)
+
+    state, standing, record, recorded = State(local_engine), reuse.standing, outcome.record_under_lock, []
+    name = local_engine.upload(flow([probe.node("a"), probe.node("bad")])).name
+    state.bind(name, "a", {"jq": '[{op: "add", path: ["n"], value: 1}]'})
+    probe.bad.block().raises(NO, NO)
+    first = local_engine.start(name)
+    eventually(state.data)
+    probe.bad.release()
+    local_engine.until(first, "failed")
+    probe.bad.block()
+    with monkeypatch.context() as patch:
+        patch.setattr(reuse, "standing", standing_late)
+        patch.setattr(outcome, "record_under_lock", record_and_tell)
+        second = local_engine.retry(first)
+        eventually(lambda: "a" in recorded)
+    assert (local_engine.retry(second.id).status, state.data()) == ("succeeded", {"n": 1})

@@ -6,7 +6,7 @@ from stepweave import ToolError
 from stepweave.errors import Conflict
 from stepweave.runs import lists
 from support.agents import agent, items, kind, router
-from support.flows import flow, fresh_name, loop, tool_node, transform
+from support.flows import conditional, flow, fresh_name, loop, tool_node, transform
 from support.models import Call
 from support.states import State
 
@@ -132,3 +132,14 @@ def test_a_sub_flow_that_succeeded_at_its_second_attempt_is_no_failure(local_eng
     run = local_engine.succeeded(flow([tool_node("sub", child, retry={"max_attempts": 2, "backoff_seconds": 0.1})]))
     with pytest.raises(Conflict, match="nothing in it failed"):
         local_engine.retry(run.id, only_failed=True)
+
+
+def test_three_attempts_mend_a_nested_map_and_then_take_the_other_route(local_engine, probe):
+    probe.m.raises(None, None, NO, None, NO)
+    inner = probe.map("m", "[1, 2]", ".iterate | .parent.item * 10 + .item", on_item_error=RECOVER)
+    check = conditional("c", {"bad": ".outputs.o | flatten | any(. == null)", "ok": None})
+    nodes = [loop("o", "[1, 2]"), inner, check, probe.node("bad"), probe.node("ok", ".outputs.o")]
+    first = local_engine.succeeded(flow(nodes, "o.body -> m, o -> c, c.bad -> bad, c.ok -> ok"))
+    local_engine.retry(local_engine.retry(first.id, only_failed=True).id, only_failed=True)
+    assert probe.m.values == [11, 12, 21, 22, 21, 21]
+    assert (len(probe.bad.calls), probe.ok.values) == (1, [[[11, 12], [21, 22]]])

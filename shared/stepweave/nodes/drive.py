@@ -13,7 +13,7 @@ from stepweave.jsonio import Json
 from stepweave.nodes import binding, loop, recover, reuse, routing, updates
 from stepweave.nodes.call import arguments_of, call, keep_result
 from stepweave.nodes.envelope import Envelope, node_envelope
-from stepweave.nodes.outcome import Outcome, outcome_of, record
+from stepweave.nodes.outcome import Outcome, keeping_late_result, outcome_of, record
 from stepweave.nodes.visit import Moved, Reused, Visit
 from stepweave.runs import asks, ending, parks
 from stepweave.runs.commit import Commit
@@ -78,7 +78,8 @@ def _step(visit: Visit, end: Callable[[Visit, Outcome], None]) -> None:
     except Fault as fault:
         if fault.kind in ("bad_input", "limit"):  # With another kind, `return_expr` has declared the call failed.
             keep_result(visit)
-        return _fail(visit, Failure.of(fault).at(place.path))
+        with keeping_late_result(visit):
+            return _fail(visit, Failure.of(fault).at(place.path))
 
 
 def _routed(visit: Visit, outcome: Outcome) -> Outcome:
@@ -155,8 +156,10 @@ def _reused(visit: Visit) -> Outcome | None:
         return None
     row = found.row
     visit.values |= reuse.carried_values(visit, found)
-    visit.reused = Reused(found.visit.place.run, row.status != "cancelled")
+    visit.reused = Reused(found.visit.place.run, row.status != "cancelled" or reuse.updated_before(visit, row.output))
     outcome = Outcome(row.status, jsonio.loads(row.output), row.output, tuple(row.routes))
+    if visit.values["flawed"]:
+        outcome.also = recover.noting_earlier_handlers(visit, found)
     if row.status == "cancelled":  # It came too late to be recorded as a result, so its updates are still to be made.
         (envelope := node_envelope(visit)).memory.refresh()
         outcome = _with_updates(envelope, replace(outcome, status="succeeded"))
@@ -168,8 +171,8 @@ def _noting_reuse(visit: Visit, outcome: Outcome) -> Outcome:
         return outcome
 
     def also(commit: Commit) -> None:
-        commit.event(visit.place, "node_reused", run=reused.run)
-        if outcome.also:
+        if outcome.also:  # States are locked before the run's row, as in a rename.
             outcome.also(commit)
+        commit.event(visit.place, "node_reused", run=reused.run)
 
     return replace(outcome, also=also)

@@ -19,7 +19,7 @@ def take_over(visit: Visit, tool: str, arguments: str) -> str | None:
     claimed = _claimed(visit, tool, arguments, chain(own, earlier.with_arguments(visit, arguments)))
     if is_flow(visit, tool):
         # Its key leads the new sub-flow to the earlier one's nodes, each of which decides for itself.
-        claimed = claimed or _claimed(visit, tool, None, own)
+        claimed = claimed or _claimed(visit, tool, None, earlier.forerunners(visit))
     if claimed is None:
         visit.values["key"] = _key_of_new_call(visit, own)
         return None
@@ -27,14 +27,15 @@ def take_over(visit: Visit, tool: str, arguments: str) -> str | None:
     if is_flow(visit, tool):
         return None
     # The latest attempt to have this call need not be the one that finished it.
-    same = [one for one in chain(own, earlier.with_arguments(visit, arguments)) if one.key == claimed.key]
+    same = [*(one for one in own if one.key == claimed.key), *earlier.with_arguments(visit, arguments, claimed.key)]
     if (finished := next((one for one in same if one.result is not None), None)) is None:
         return None
     if flawed := finished.flawed() and finished.row.status != "recovered":
         if earlier.only_failed(visit):
             return None
         visit.values["flawed"] = flawed
-    visit.reused = Reused(finished.visit.place.run, any(one.row.status == "succeeded" for one in same))
+    updated = any(one.row.status == "succeeded" and one.has_subjects_of(visit) for one in same)
+    visit.reused = Reused(finished.visit.place.run, updated)
     return finished.result
 
 

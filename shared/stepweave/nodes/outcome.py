@@ -1,6 +1,7 @@
 """Records a node's output: in one statement where that decides nothing else, and otherwise under the lock."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from stepweave import jsonio
@@ -90,24 +91,38 @@ def record_under_lock(visit: Visit, outcome: Outcome) -> None:
         ended = replace(entry.advanced(outcome.status), routes=outcome.routes)
         ending.end_node(commit, visit.place, ended, **(visit.values | {"output": outcome.text}))
 
-    late = _columns(visit, outcome)
-    try:
+    with keeping_late_result(visit, outcome):
         visit.write(change, finishing=True)
-    except (Halted, Moved) as stop:
-        if outcome.status == "succeeded" and (isinstance(stop, Halted) or visit.halted or visit.entry.ended):
-            visit.services.db.all("journal.keep_late_result", **late)
-        raise
     visit.services.values.put(visit.place, outcome.value, len(outcome.text))
 
 
-def _columns(visit: Visit, outcome: Outcome) -> dict[str, object]:
+@contextmanager
+def keeping_late_result(visit: Visit, outcome: Outcome | None = None) -> Iterator[None]:
+    """Keeps finished work for a retry, if its write comes too late. Of a node that failed, that is its calls' results.
+
+    Reused work stays with the attempt that did it, which also knows that its updates were made.
+    """
+    values, output = visit.values, outcome if outcome and outcome.status == "succeeded" else None
+    handled = outcome.text if outcome and outcome.status == "recovered" and visit.called else None
+    handler = {"handler_input": values.get("handler_input"), "handler_result": values.get("handler_result", handled)}
+    finished = output or "result" in values or handler["handler_result"]
+    late = _columns(visit, output) | handler if finished and not visit.reused else None
+    try:
+        yield
+    except (Halted, Moved) as stop:
+        if late and (isinstance(stop, Halted) or visit.halted or visit.entry.ended):
+            visit.services.db.all("journal.keep_late_result", **late)
+        raise
+
+
+def _columns(visit: Visit, outcome: Outcome | None) -> dict[str, object]:
     return visit.place._asdict() | {
         "scope": visit.graph.scope_of[visit.place.node],
-        "status": outcome.status,
-        "routes": list(outcome.routes),
+        "status": outcome and outcome.status,
+        "routes": list(outcome.routes) if outcome else [],
         "input": visit.values.get("input"),
         "key": visit.values.get("key"),
-        "output": outcome.text,
+        "output": outcome and outcome.text,
         "result": visit.values.get("result"),
         "started": visit.values["started"],
     }

@@ -1,5 +1,6 @@
 """Runs an error handler."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from stepweave import jsonio
@@ -7,7 +8,7 @@ from stepweave.errors import Fault
 from stepweave.flow.lowering import item_node
 from stepweave.flow.model import Conditional, Handler, Object, Producer, Transform
 from stepweave.jsonio import Json
-from stepweave.nodes import binding, updates
+from stepweave.nodes import binding, earlier, updates
 from stepweave.nodes.call import arguments_of, call, keep_result
 from stepweave.nodes.envelope import Envelope, node_envelope
 from stepweave.nodes.outcome import Outcome, outcome_of
@@ -82,6 +83,23 @@ def note_wired(commit: Commit, visit: Visit, node: str, output: str | None) -> N
         commit.put(place, entry.advanced("failed"))
     else:
         commit.put(place, entry.advanced("succeeded"), output=output, started=visit.values["started"])
+
+
+def noting_earlier_handlers(visit: Visit, reused: earlier.Earlier) -> Callable[[Commit], None]:
+    """Gives what restores the outputs of the wired handlers that served a reused node, or its body."""
+    graph, node = visit.graph, visit.place.node
+    if reused.row.status == "recovered" and (handler := handler_of(visit)) and handler.node:
+        outputs = {handler.node: reused.row.output}
+    else:
+        wired = [one.node for id in earlier.with_body(graph, node) for one in graph.possible_handlers(id) if one.node]
+        rows = visit.services.db.all("journal.outputs", run=reused.visit.place.run, path="", nodes=wired)
+        outputs = {row.node: row.output for row in rows}
+
+    def note(commit: Commit) -> None:
+        for id, output in outputs.items():
+            note_wired(commit, visit, id, output)
+
+    return note
 
 
 def _value(handler: Handler, envelope: Envelope, own: Envelope, slot: str) -> Json:

@@ -33,7 +33,7 @@ def standing(visit: Visit) -> Earlier | None:
     for one in earlier.entries(visit):
         if one.row.output is None or one.row.discarded:
             superseded |= one.row.status == "failed" or visit.place.node in visit.graph.members
-        elif (only_failed or superseded) and one.flawed():
+        elif ((only_failed or superseded) and one.flawed()) or not one.has_subjects_of(visit):
             superseded = True
         elif _unchanged(visit, one) or (only_failed and not superseded and _unaffected(visit, one.visit)):
             return one if not one.row.input or earlier.claim(visit, one.key) else None
@@ -72,7 +72,10 @@ def updated_before(visit: Visit, output: str) -> bool:
     """Whether a loop or sub-flow that was gone through again has only come to the result that it had."""
     node = visit.graph.nodes[visit.place.node]
     inner = isinstance(node, Loop | Map) or (isinstance(node, ToolNode) and is_flow(visit, node.tool))
-    return inner and any(one.row.status == "succeeded" and one.row.output == output for one in earlier.entries(visit))
+    return inner and any(
+        one.row.status == "succeeded" and one.row.output == output and one.has_subjects_of(visit)
+        for one in earlier.entries(visit)
+    )
 
 
 def _unchanged(visit: Visit, one: Earlier) -> bool:

@@ -13,11 +13,12 @@ from stepweave.errors import Fault
 from stepweave.flow.model import Object
 from stepweave.flow.slots import slots
 from stepweave.jsonio import Json
+from stepweave.nodes import earlier
 from stepweave.nodes.binding import BoundJq, may_read, refusing
 from stepweave.nodes.envelope import Envelope
 from stepweave.runs import facts
 from stepweave.runs.commit import Commit
-from stepweave.states import ops
+from stepweave.states import ops, snapshots
 from stepweave.states.model import BoundState, Subject
 from stepweave.states.ops import Op
 from stepweave.states.records import Author, Locked
@@ -51,6 +52,9 @@ class _Update:
         self._update, self._slot = bound.updates[number], f"states.{bound.state}.updates[{number}]"
         self._pins = facts.pins(envelope.visit.services, envelope.visit.facts)
         self._view = envelope.memory.snapshot(bound.state)
+        visit, id = envelope.visit, subject.id(bound.state)
+        attempts = earlier.attempts(visit) if visit.facts.reuses else []
+        self._earlier_views = [snapshots.read(visit.services.db, run, id, []) for run in attempts]
         self._jq = BoundJq(envelope, bound, self._view.data)
         with refusing(envelope, self._slot):
             self.reads_record = self._jq.reads_record(self._update)
@@ -70,7 +74,7 @@ class _Update:
             report = partial(
                 commit.event, self._envelope.visit.place, "state_changed", state=state, subject=record.subject._asdict()
             )
-            batch = self._after_erasure(record) if record.erased_since(self._view) else self._batch_for(record)
+            batch = self._after_erasure(record) if self._erased(commit, record) else self._batch_for(record)
             if batch is None:
                 report(seq=record.read()[1], applied=False, erased=True, ops=[], skipped=[])
             elif batch:
@@ -82,6 +86,14 @@ class _Update:
                     ops=[_summary(op) for op in touched[:_MOST_SHOWN]],
                     skipped=[vars(one) for one in written.skipped[:_MOST_SHOWN]],
                 )
+
+    def _erased(self, commit: Commit, record: Locked) -> bool:
+        """Whether the record has gone since the node's view, or since that of an attempt whose work the run reuses."""
+        visit = self._envelope.visit
+        return record.erased_since(self._view) or (
+            any(map(record.erased_since, self._earlier_views))
+            and bool(visit.reused or commit.db.one("retries.has_reused", run=visit.place.run))
+        )
 
     def _batch_for(self, record: Locked) -> list[Op]:
         if self.planned is not None and (

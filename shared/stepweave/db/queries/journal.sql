@@ -145,13 +145,16 @@ FROM entry LEFT JOIN handed USING (index);
 
 -- name: keep_late_result
 -- A call that finished after its run or loop had failed. It starts nothing, but a retry need not pay for it again.
-INSERT INTO stepweave.journal (run, path, node, scope, status, step, routes, input, key, output, result, ended_at)
+INSERT INTO stepweave.journal (
+    run, path, node, scope, status, step, routes, input, key, output, result, handler_input, handler_result, ended_at
+)
 SELECT id, %(path)s, %(node)s, %(scope)s, 'cancelled', 1, %(routes)s, %(input)s, %(key)s, %(output)s, %(result)s,
-       clock_timestamp()
+       %(handler_input)s, %(handler_result)s, clock_timestamp()
 FROM stepweave.runs WHERE id = %(run)s AND status <> 'aborted'
 ON CONFLICT (run, path, node) DO UPDATE SET
     output = excluded.output, routes = excluded.routes, input = coalesce(excluded.input, journal.input),
-    key = coalesce(excluded.key, journal.key), result = excluded.result
+    key = coalesce(excluded.key, journal.key), result = coalesce(excluded.result, journal.result),
+    handler_input = coalesce(excluded.handler_input, journal.handler_input), handler_result = excluded.handler_result
 WHERE journal.status = 'cancelled' AND journal.output IS NULL;
 
 -- name: outputs

@@ -21,9 +21,13 @@ SELECT status, routes, input, output, result, handler_input, handler_result, key
 FROM stepweave.journal WHERE run = %(run)s AND path = %(path)s AND node = %(node)s;
 
 -- name: arguments
-SELECT given.path, (
-    SELECT md5(input) FROM stepweave.journal WHERE run = %(run)s AND path = given.path AND node = %(node)s
-) AS digest FROM unnest(%(paths)s::text[]) WITH ORDINALITY AS given (path, number) ORDER BY number;
+SELECT given.path, digest, key FROM unnest(%(paths)s::text[]) WITH ORDINALITY AS given (path, number), LATERAL (
+    SELECT md5(input) AS digest, key FROM stepweave.journal
+    WHERE run = %(run)s AND path = given.path AND node = %(node)s LIMIT 1
+) AS entry ORDER BY number;
+
+-- name: has_reused
+SELECT id FROM stepweave.events WHERE run = %(run)s AND type = 'node_reused' LIMIT 1;
 
 -- name: claim
 -- Gives the place that has the call, which is the first that asked.

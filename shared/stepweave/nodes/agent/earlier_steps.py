@@ -43,7 +43,7 @@ def copy_thread(visit: Visit, thread: str) -> None:
 def tool_calls(visit: Visit) -> list[EarlierCall]:
     """Gives the calls that the node's agent made in the latest attempt that has any, whatever its prompt was."""
     db, only_failed = visit.services.db, earlier.only_failed(visit)
-    for one in earlier.entries(visit):
+    for one in earlier.forerunners(visit):
         thread = derived_id(one.key, one.row.input or "")
         rows = db.all("agents.steps", run=one.visit.place.run, thread=thread)
         found = []
