@@ -143,3 +143,23 @@ def test_three_attempts_mend_a_nested_map_and_then_take_the_other_route(local_en
     local_engine.retry(local_engine.retry(first.id, only_failed=True).id, only_failed=True)
     assert probe.m.values == [11, 12, 21, 22, 21, 21]
     assert (len(probe.bad.calls), probe.ok.values) == (1, [[[11, 12], [21, 22]]])
+
+
+def test_a_maps_updates_add_only_what_its_mended_items_bring(local_engine, probe):
+    state = State(local_engine)
+    state.put({"n": 10, "added": 10, "passes": 10, "joined": [0]})
+    probe.m.raises(None, NO, NO, None, NO)
+    name = local_engine.upload(flow([probe.map("m", "[1, 2, 3]", on_item_error=RECOVER)])).name
+    reading = """(.output | map(values)) as $done | [
+        {op: "set", path: ["n"], value: (.record.n + ($done | length))},
+        {op: "set", path: ["passes"], value: (.record.passes + 1)},
+        {op: "set", path: ["joined"], value: (.record.joined + $done)}]"""
+    blind = """(.output | map(values)) as $done | [
+        {op: "add", path: ["added"], value: ($done | length)},
+        {op: "set", path: ["latest"], value: ($done | length)},
+        {op: "set", path: ["log", "-"], value: $done[]}]"""
+    state.bind(name, "m", {"jq": reading}, {"jq": blind})
+    run = local_engine.succeeded(name)
+    for _ in range(2):
+        run = local_engine.retry(run.id, only_failed=True)
+    assert state.data() == {"n": 13, "added": 13, "passes": 11, "joined": [0, 1, 2, 3], "latest": 3, "log": [1, 2, 3]}

@@ -70,12 +70,16 @@ def kept_items(visit: Visit, input: Expression) -> list[Json] | None:
 
 def updated_before(visit: Visit, output: str) -> bool:
     """Whether a loop or sub-flow that was gone through again has only come to the result that it had."""
+    return any(one.row.output == output for one in earlier_passes(visit))
+
+
+def earlier_passes(visit: Visit) -> Iterator[Earlier]:
+    """Gives the entries in which a loop or sub-flow has succeeded before, and made its updates. The latest is first."""
     node = visit.graph.nodes[visit.place.node]
-    inner = isinstance(node, Loop | Map) or (isinstance(node, ToolNode) and is_flow(visit, node.tool))
-    return inner and any(
-        one.row.status == "succeeded" and one.row.output == output and one.has_subjects_of(visit)
-        for one in earlier.entries(visit)
-    )
+    if isinstance(node, Loop | Map) or (isinstance(node, ToolNode) and is_flow(visit, node.tool)):
+        yield from (
+            one for one in earlier.entries(visit) if one.row.status == "succeeded" and one.has_subjects_of(visit)
+        )
 
 
 def _unchanged(visit: Visit, one: Earlier) -> bool:

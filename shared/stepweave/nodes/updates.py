@@ -13,15 +13,16 @@ from stepweave.errors import Fault
 from stepweave.flow.model import Object
 from stepweave.flow.slots import slots
 from stepweave.jsonio import Json
-from stepweave.nodes import earlier
+from stepweave.nodes import earlier, reuse
 from stepweave.nodes.binding import BoundJq, may_read, refusing
 from stepweave.nodes.envelope import Envelope
-from stepweave.runs import facts
+from stepweave.runs import facts, mint
 from stepweave.runs.commit import Commit
 from stepweave.states import ops, snapshots
 from stepweave.states.model import BoundState, Subject
 from stepweave.states.ops import Op
 from stepweave.states.records import Author, Locked
+from stepweave.states.remainder import remainder
 
 _MOST_SHOWN = 50
 
@@ -55,6 +56,7 @@ class _Update:
         visit, id = envelope.visit, subject.id(bound.state)
         attempts = earlier.attempts(visit) if visit.facts.reuses else []
         self._earlier_views = [snapshots.read(visit.services.db, run, id, []) for run in attempts]
+        self._made_for = _earlier_call(envelope, bound, call) if visit.facts.reuses else None
         self._jq = BoundJq(envelope, bound, self._view.data)
         with refusing(envelope, self._slot):
             self.reads_record = self._jq.reads_record(self._update)
@@ -74,7 +76,7 @@ class _Update:
             report = partial(
                 commit.event, self._envelope.visit.place, "state_changed", state=state, subject=record.subject._asdict()
             )
-            batch = self._after_erasure(record) if self._erased(commit, record) else self._batch_for(record)
+            batch = self._after_erasure(record) if self._erased(commit, record) else self._still_due(record)
             if batch is None:
                 report(seq=record.read()[1], applied=False, erased=True, ops=[], skipped=[])
             elif batch:
@@ -95,6 +97,16 @@ class _Update:
             and bool(visit.reused or commit.db.one("retries.has_reused", run=visit.place.run))
         )
 
+    def _still_due(self, record: Locked) -> list[Op]:
+        batch = self._batch_for(record)
+        if self._made_for is None:
+            return batch
+        try:
+            made = self._evaluate_on(record, self._made_for)
+        except Fault:  # So it is not the update that was made then.
+            return batch
+        return remainder(batch, made, record.read()[0] if self.reads_record else None)
+
     def _batch_for(self, record: Locked) -> list[Op]:
         if self.planned is not None and (
             not self.reads_record
@@ -110,9 +122,11 @@ class _Update:
             return None
         return self._evaluate_on(record)
 
-    def _evaluate_on(self, record: Locked) -> list[Op]:
+    def _evaluate_on(self, record: Locked, call: Object | None = None) -> list[Op]:
         data, seq = record.read()
-        return BoundJq(self._envelope, self._bound, data if seq else None).batch(self._update, self._slot, self._call)
+        return BoundJq(self._envelope, self._bound, data if seq else None).batch(
+            self._update, self._slot, call or self._call
+        )
 
     def _evaluate_op_id(self) -> Json:
         with refusing(self._envelope, self._slot):
@@ -136,6 +150,17 @@ class _Update:
         visit, turn = self._envelope.visit, self._pins.turn or {}
         consumer = f"flow:{visit.plan.flow.name}"
         return Author(consumer, self._envelope.memory.node, visit.place.run, turn.get("id"), turn.get("inbound"))
+
+
+def _earlier_call(envelope: Envelope, bound: BoundState, call: Object) -> Object | None:
+    """Gives what the node's updates were made for before, if it is a loop or sub-flow that went over the same work."""
+    visit = envelope.visit
+    for one in reuse.earlier_passes(visit) if envelope.memory.node == visit.label else ():
+        before = mint.of_run(visit.services, one.visit.facts, one.visit.plan).bound.get(visit.label, ())
+        updated = any(was.state == bound.state and was.updates for was in before)
+        if updated and jsonio.same(jsonio.loads(one.row.input) or {}, call["input"]):
+            return call | {"output": jsonio.loads(one.row.output)}
+    return None
 
 
 def _summary(op: Op) -> Object:

@@ -39,8 +39,10 @@ def retry(services: Services, run: str, version: int | None = None, *, only_fail
     for id in pins.flows.values() if version is None else [own]:  # A prune may have removed their machines.
         hash = facts.version(services, id).machine
         flows.install(services, Machine(services.db.one("flows.definition", machine=hash).definition, hash))
-    pinned, input = facts.version(services, own), jsonio.loads(services.db.one("runs.input", run=run).input)
-    text, minted = start.checked_input(pinned.plan.flow, input), mint.resolve(services, pinned.plan, pins, input)
+    pinned, text = facts.version(services, own), services.db.one("runs.input", run=run).input
+    if own != old.version_id:
+        text = start.checked_input(pinned.plan.flow, jsonio.loads(text))
+    minted = mint.resolve(services, pinned.plan, pins, jsonio.loads(text))
 
     def alone(commit: Commit, id: str) -> None:
         commit.db.all("runs.lock", root=old.origin)

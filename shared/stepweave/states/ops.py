@@ -134,7 +134,7 @@ def _op(given: Json) -> Op:
     if missing := [key for key in fields if key not in given]:
         raise Invalid(f"`{name}` needs `{missing[0]}`.")
     path, guard = _path(given.get("path"), "`path`", appends=name == "set"), _guard(given.get("guard"))
-    if name == "add" and given["value"] is not None and not _is_number(given["value"]):
+    if name == "add" and given["value"] is not None and not is_number(given["value"]):
         raise Invalid(f"`add` takes a number as its `value`, not {jsonio.type_name(given['value'])}.")
     if name in _FIELDS:
         return Op(name, path, given.get("value"), None, guard)
@@ -200,17 +200,15 @@ def _by_key(pairs: Iterable[tuple[Json, Json]]) -> dict[Key, Json]:
     return found
 
 
-def _is_number(value: Json) -> bool:
+def is_number(value: Json) -> bool:
     return type(value) is int or (type(value) is float and math.isfinite(value))
 
 
-def _sum(stored: Json, amount: int | float) -> int | float:
-    """Adds the numbers as they are written, so that 0.1 and 0.2 give 0.3."""
-    if stored is not None and not _is_number(stored):
-        raise Invalid(f"it holds {jsonio.type_name(stored)}, not a number.")
-    total = sum(Fraction(repr(one)) if isinstance(one, float) else one for one in (stored or 0, amount))
+def total(*numbers: int | float) -> int | float:
+    """Adds numbers as they are written, so that 0.1 and 0.2 give 0.3."""
+    exact = sum(Fraction(repr(one)) if isinstance(one, float) else one for one in numbers)
     try:
-        return int(total) if total.denominator == 1 else float(total)
+        return int(exact) if exact.denominator == 1 else float(exact)
     except OverflowError:
         raise Invalid("the sum is too large for a number with a fraction.") from None
 
@@ -239,7 +237,9 @@ class _Draft:
             self._put(op.path, self._stamp(op.path, op.value) if isinstance(op.value, dict) else op.value)
             return True
         if op.op == "add":
-            self._put(op.path, _sum(self._at(op.path), op.value))
+            if (stored := self._at(op.path)) is not None and not is_number(stored):
+                raise Invalid(f"it holds {jsonio.type_name(stored)}, not a number.")
+            self._put(op.path, total(stored or 0, op.value))
             return True
         if op.op == "remove":
             if found := self._holds(self._at(op.path[:-1]), op.path[-1]):
