@@ -55,6 +55,16 @@ class Inbound:
     media: list[Object] = field(default_factory=list)
     """`{kind, url?, id?, content_type?}`. A URL never holds a secret."""
     form: Object | None = None
+    written_at: float | None = None
+    """When the person wrote it, in Unix seconds by the provider's clock. That may be cut to a whole second."""
+    quoted: str | None = None
+    """The provider's id of the message that it quotes, or under which its thread began, as in `Accepted`."""
+    group: bool = False
+    """Several people can write in the conversation."""
+
+
+OPT_OUT, OPT_IN = "opt_out", "opt_in"
+"""The kinds of the events by which a person stops all messages to their address, and allows them again."""
 
 
 @dataclass(frozen=True)
@@ -63,3 +73,23 @@ class Event:
     address: str
     kind: str
     payload: Json = None
+
+
+@dataclass(frozen=True)
+class Accepted:
+    """What a provider answered to one request of a delivery."""
+
+    message_id: str | None = None
+    """Its id of the message. No other message of the channel has it."""
+    address: str | None = None
+    """The address under which the recipient's own messages will arrive."""
+    sent_at: float | None = None
+    """In Unix seconds by the provider's clock, as `Inbound.written_at` is."""
+
+
+@dataclass(frozen=True)
+class Undelivered:
+    """A provider's report that a message which it had accepted did not arrive."""
+
+    message_id: str
+    reason: str

@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, TypeAlias
 
 from pydantic import ConfigDict, Field
 
-from stepweave.channels.content import Event, Inbound, Outbound
+from stepweave.channels.content import Accepted, Event, Inbound, Outbound, Undelivered
 from stepweave.documents import Document
 from stepweave.errors import Fault, NotFound
 from stepweave.flow.model import Name
@@ -39,6 +39,7 @@ class Received:
     turns: list[Inbound | Event] = field(default_factory=list)
     answer: str = ""
     content_type: str = "text/plain"
+    undelivered: list[Undelivered] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,10 @@ class Provider(Document):
     def render(self, message: Outbound, reveal: Reveal, now: float) -> list[Post]:
         """The requests that deliver it, in order and the same on each attempt. Raises a `Fault` if there are none."""
         return []
+
+    def accepted(self, answer: Answer) -> Accepted:
+        """Reads the answer to a request that was not refused."""
+        return Accepted()
 
     def refusal(self, answer: Answer) -> Fault | None:
         """`unavailable`, with any `retry_after`, has the request made again. Other kinds fail the delivery."""
