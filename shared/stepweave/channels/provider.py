@@ -86,7 +86,7 @@ class Provider(Document):
         """The requests that deliver it, in order and the same on each attempt. Raises a `Fault` if there are none."""
         return []
 
-    def accepted(self, answer: Answer) -> Accepted:
+    def accepted(self, answer: Answer, post: Post) -> Accepted:
         """Reads the answer to a request that was not refused."""
         return Accepted()
 
