@@ -76,11 +76,10 @@ def test_invalid_arguments_can_be_answered(models, provider):
     assert ask(models.script("Sorry", provider=provider), *turns, tools=[ADD]).reply.text == "Sorry"
 
 
-@each_wire
-@pytest.mark.parametrize("settings", [{}, {"thinking": "low"}], ids=str)
-def test_the_output_tool_is_last_and_may_be_ignored(models, provider, id, settings):
-    model = models.script({"ok": True}, "No.", provider=provider, id=id)
-    [call] = ask(model, tools=[ADD, Signature("bare")], output=VERDICT, settings=settings).reply.calls
+@each_provider
+def test_the_output_tool_is_last_and_may_be_ignored(models, provider):
+    model = models.script({"ok": True}, "No.", provider=provider)
+    [call] = ask(model, tools=[ADD, Signature("bare")], output=VERDICT).reply.calls
     assert (call.name, json.loads(call.arguments)) == ("verdict", {"ok": True})
     assert ask(model, output=VERDICT).reply.text == "No."
 
@@ -88,7 +87,7 @@ def test_the_output_tool_is_last_and_may_be_ignored(models, provider, id, settin
 @each_wire
 def test_each_status_has_its_kind_and_is_not_retried(models, provider, id):
     kinds = {400: "bad_input", 401: "unauthorized", 403: "unauthorized", 404: "not_found", 422: "bad_input"}
-    for code, kind in (kinds | dict.fromkeys((429, 500, 503, 529), "unavailable")).items():
+    for code, kind in (kinds | dict.fromkeys((408, 409, 429, 500, 503, 529), "unavailable")).items():
         model = models.script(Status(code, message="Not today"), provider=provider, id=id)
         error = fault(model, settings={"max_retries": 3})
         assert (error.kind, error.retry_after, len(models.seen(model))) == (kind, None, 1)

@@ -108,6 +108,7 @@ def test_a_sub_flow_an_agent_and_a_park_are_one_trace(engine, door, models, trac
     assert sorted(path for path, _ in tree) == sorted(expected)
     found = dict(tree)
     usage = {key.removeprefix("gen_ai."): value for key, value in found[chat].has.items() if key.startswith("gen_ai")}
+    assert [one.string_value for one in usage.pop("response.finish_reasons").values] == ["stop"]
     assert usage == {
         "operation.name": "chat",
         "provider.name": "openai",

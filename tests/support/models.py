@@ -112,7 +112,13 @@ class Models(ThreadingHTTPServer):
             reply = script.pop(0) if len(script) > 1 else script[0]
         reply = reply(body) if callable(reply) else reply
         if isinstance(reply, dict):
-            if not (tools := body.get("tools") or body.get("toolConfig", {}).get("tools")):
+            tools = body.get("tools") or body.get("toolConfig", {}).get("tools")
+            if (
+                not tools
+                or "response_format" in body
+                or "outputConfig" in body
+                or "format" in body.get("output_config", {})
+            ):
                 return json.dumps(reply)
             reply = Call((tools[-1].get("function") or tools[-1].get("toolSpec") or tools[-1])["name"], reply)
         return [reply] if isinstance(reply, Call) else reply

@@ -28,7 +28,7 @@ class AnthropicBatches:
         return self.model.client.beta.messages.batches
 
     async def encode(self, request: Request, id: str) -> Encoded:
-        encoded = await self.model.batch_encode(_native(request, id))
+        encoded = await self.model.batch_encode(self._native(request, id))
         return Encoded(id, json.dumps([request.model, *json.loads(encoded.group)["betas"]]), encoded.body)
 
     async def submit(self, batch_id: str, requests: list[Encoded]) -> str:
@@ -52,17 +52,14 @@ class AnthropicBatches:
         if status in ("expired", "canceled"):
             raise unrun(expired=status == "expired")
         return self.model.batch_decode(
-            BatchResult(custom_id="one", status=status, body=result), _native(request, "one")
+            BatchResult(custom_id="one", status=status, body=result), self._native(request, "one")
         )
 
     async def cancel(self, id: str) -> None:
         await self._batches.cancel(id)
 
-
-def _native(request: Request, id: str) -> BatchRequest:
-    return BatchRequest(
-        custom_id=id,
-        messages=convert.history(request),
-        model_settings=convert.settings(request, batch=True),
-        model_request_parameters=convert.parameters(request),
-    )
+    def _native(self, request: Request, id: str) -> BatchRequest:
+        messages, settings, parameters = convert.prepared(self.model, request, batch=True)
+        return BatchRequest(
+            custom_id=id, messages=messages, model_settings=settings, model_request_parameters=parameters
+        )

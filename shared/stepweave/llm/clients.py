@@ -81,6 +81,11 @@ def chat_model(id: str, client: "AsyncOpenAI") -> "Model[Any]":
     return OpenAIChatModel(id, provider=OpenAIProvider(openai_client=client))
 
 
+def is_compatible_server(model: "Model[Any]") -> bool:
+    """Tells whether the model is served over Chat Completions."""
+    return type(model).__name__ == "OpenAIChatModel"
+
+
 @lru_cache(16)
 def _openai(url: str, key: str) -> "AsyncOpenAI":
     from openai import AsyncOpenAI, Timeout

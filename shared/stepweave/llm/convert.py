@@ -2,26 +2,35 @@
 
 import json
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from typing import Any, cast, get_type_hints
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 from pydantic_ai import messages as ai
-from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
-from pydantic_ai.tools import ToolDefinition, ToolDefinitionKind
 
-from stepweave.llm import faults, prices
+from stepweave.ids import new_id
+from stepweave.llm import endings, faults, output, prices
 from stepweave.llm.faults import Failure
 from stepweave.llm.messages import Prompt, Reply, Request, Response, ToolCall, ToolResult, written
 from stepweave.llm.providers import PROVIDERS, Providers
-from stepweave.tools.signature import Signature
 
 _SETTINGS = get_type_hints(ModelSettings)
 _TIMEOUTS = ("timeout", "request_timeout", "first_event_timeout")
 
 
-def history(request: Request) -> list[ai.ModelMessage]:
+def prepared(
+    model: Model[Any], request: Request, *, batch: bool = False, native: bool = True
+) -> tuple[list[ai.ModelMessage], ModelSettings, ModelRequestParameters]:
+    """Gives the arguments of pydantic-ai's request. `native` allows a native JSON schema."""
+    parameters = output.parameters(model, request, native)
+    messages = _history(replace(request, system=output.system(model, request, parameters)))
+    return messages, _settings(request, batch), parameters
+
+
+def _history(request: Request) -> list[ai.ModelMessage]:
     # Raises for lone surrogates, which each SDK would treat in its own way.
     json.dumps([request.system, *map(written, request.messages)], ensure_ascii=False).encode()
     found: list[ai.ModelMessage] = []
@@ -32,10 +41,15 @@ def history(request: Request) -> list[ai.ModelMessage]:
         elif isinstance(message, ToolResult):
             outcome: Any = "failed" if message.failed else "success"
             parts.append(ai.ToolReturnPart(message.name, message.content, message.id, outcome=outcome))
-        elif message.text.strip() or message.calls:  # Providers refuse an empty turn.
+        elif _goes_back(message):
             found += [ai.ModelRequest(parts), _replayed(message)] if parts else [_replayed(message)]
             parts = []
     return [*found, ai.ModelRequest(parts)] if parts else found
+
+
+def _goes_back(reply: Reply) -> bool:
+    """Providers refuse an empty turn. A paused one may hold nothing but calls of the provider's own tools."""
+    return not reply.unfinished and bool(reply.text.strip() or reply.calls or reply.finish_reason == "paused")
 
 
 def _replayed(reply: Reply) -> ai.ModelMessage:
@@ -46,7 +60,7 @@ def _replayed(reply: Reply) -> ai.ModelMessage:
     return ai.ModelResponse([ai.TextPart(reply.text), *calls] if reply.text.strip() else calls)
 
 
-def settings(request: Request, batch: bool = False) -> ModelSettings:
+def _settings(request: Request, batch: bool) -> ModelSettings:
     kept = {}
     for name, value in request.settings.items():
         if value is None or name == "max_retries" or (batch and name in _TIMEOUTS):
@@ -69,28 +83,30 @@ def _adapter(setting: str) -> TypeAdapter[Any]:
     return TypeAdapter(_SETTINGS[setting] | None, config=ConfigDict(arbitrary_types_allowed=True))
 
 
-def parameters(request: Request) -> ModelRequestParameters:
-    return ModelRequestParameters(
-        function_tools=[_tool(tool, "function") for tool in request.tools],
-        output_tools=[_tool(request.output, "output")] if request.output else [],
-        output_mode="tool" if request.output else "text",
-        allow_text_output=not request.output,
-    )
-
-
-def _tool(tool: Signature, kind: ToolDefinitionKind) -> ToolDefinition:
-    schema = {"type": "object", **(tool.input_schema or {"properties": {}, "additionalProperties": True})}
-    return ToolDefinition(name=tool.name, description=tool.description, parameters_json_schema=schema, kind=kind)
-
-
 def response(providers: Providers, request: Request, answer: ai.ModelResponse, batch: bool = False) -> Response:
     # A gateway may echo the key in a reply too. A local server's key is often a plain word, which must stay.
     clean = faults.redactor(providers, request.model, shortest=16).value
-    calls = [ToolCall(*clean([call.tool_call_id, call.tool_name, _arguments(call)])) for call in answer.tool_calls]
-    native = ai.ModelMessagesTypeAdapter.dump_python([answer], mode="json")[0]
-    reply = Reply(clean(answer.text or ""), calls, clean(native))
-    cost = prices.cost(providers, request.model, answer, batch)
-    return Response(reply, answer.usage.input_tokens, answer.usage.output_tokens, cost)
+    usage, reason = answer.usage, endings.finish_reason(answer)
+    reply = Reply(clean((answer.provider_details or {}).get("refusal") or answer.text or ""), finish_reason=reason)
+    if not reply.unfinished:
+        _separate_ids(request, answer)
+        calls = [ToolCall(*clean([call.tool_call_id, call.tool_name, _arguments(call)])) for call in answer.tool_calls]
+        native = ai.ModelMessagesTypeAdapter.dump_python([answer], mode="json")[0]
+        reply = replace(reply, calls=calls, native=clean(native))
+    elif reason == "interrupted" and not usage.input_tokens:  # Like a lost connection, it has no cost to record.
+        endings.require_finished(request.model, reply)
+    return Response(
+        reply, usage.input_tokens, usage.output_tokens, prices.cost(providers, request.model, answer, batch)
+    )
+
+
+def _separate_ids(request: Request, answer: ai.ModelResponse) -> None:
+    """Gives a new id to each call whose id is taken. Some servers use one id for all calls."""
+    taken = {call.id for message in request.messages if isinstance(message, Reply) for call in message.calls}
+    for call in answer.tool_calls:
+        if call.tool_call_id in taken:
+            call.tool_call_id = f"call_{new_id()}"
+        taken.add(call.tool_call_id)
 
 
 def _arguments(call: ai.ToolCallPart) -> str:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 from stepweave.errors import Fault, Kind
 from stepweave.llm.clients import KEYS
+from stepweave.llm.messages import ContextOverflow
 from stepweave.llm.providers import Providers
 from stepweave.tools.http.redact import Redactor
 from stepweave.tools.http.status import retry_after
@@ -15,13 +16,27 @@ from stepweave.tools.loop import Overran
 
 _QUOTED = 300
 _AWS_SECRETS = ("AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_BEARER_TOKEN_BEDROCK")
-_STATUSES: dict[int, Kind] = {401: "unauthorized", 403: "unauthorized", 404: "not_found", 429: "unavailable"}
+_STATUSES: dict[int, Kind] = {
+    401: "unauthorized",
+    403: "unauthorized",
+    404: "not_found",
+    408: "unavailable",
+    409: "unavailable",
+    429: "unavailable",
+}
+# The wordings of Anthropic, Bedrock, OpenAI and llama-server. pydantic-ai knows only some of them.
+_OVERFLOW = re.compile(
+    r"(prompt|input) is too long|too many input tokens|exceeds? (the )?(available )?context|maximum context length",
+    re.I,
+)
+_SCHEMA = re.compile(r"response_format|output_?config|schema|grammar", re.I)
 # By name, since importing the classes would load every SDK.
 _CLASSES: dict[str, Kind] = {
     "ModelRequestTimeout": "timed_out",
     "APIConnectionError": "unavailable",
     "TransportError": "unavailable",
     "ModelConnectionError": "unavailable",
+    "ModelEmptyResponseError": "unavailable",
     "ModelRateLimitError": "unavailable",
     "ModelServerError": "unavailable",
     "ModelUnavailableError": "unavailable",
@@ -68,6 +83,16 @@ def translated(providers: Providers, model: str, seconds: float) -> Iterator[Non
         raise _fault(providers, model, error) from None  # A logged cause could show a key.
 
 
+def refuses_schema(error: Exception) -> bool:
+    """Tells whether the provider turned down a native JSON schema, which some servers and models do not take."""
+    return getattr(error, "status_code", None) in (400, 422) and bool(_SCHEMA.search(_said(error)))
+
+
+def _overflows(error: Exception) -> bool:
+    named = any(one.__name__ == "ModelContextWindowExceededError" for one in type(error).__mro__)
+    return named or bool(_OVERFLOW.search(_said(error)))
+
+
 def _fault(providers: Providers, model: str, error: Exception) -> Fault:
     status, key = getattr(error, "status_code", None), KEYS.get(model.partition(":")[0])
     kind = _kind(error, status)
@@ -78,7 +103,10 @@ def _fault(providers: Providers, model: str, error: Exception) -> Fault:
         name = key or ("AWS_REGION" if type(error).__name__ == "NoRegionError" else "AWS_PROFILE")
         what = "the AWS credentials and their access to the model" if name == "AWS_PROFILE" else name
         message += f" Check {what}. {providers.remedy(name)}"
-    fault = Fault(message.encode(errors="replace").decode(), kind)
+    message = message.encode(errors="replace").decode()
+    if kind == "bad_input" and _overflows(error):
+        return ContextOverflow(f"{message} The conversation does not fit into its context window.")
+    fault = Fault(message, kind)
     if kind == "unavailable":
         fault.retry_after = _retry_after(error)
     return fault

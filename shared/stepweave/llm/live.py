@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from stepweave.llm import clients, prices
-from stepweave.llm.faults import translated
+from stepweave.llm.faults import refuses_schema, translated
 from stepweave.llm.messages import Request, Response
 from stepweave.llm.providers import Providers
 from stepweave.tools.loop import awaited
@@ -22,18 +22,25 @@ def ask(providers: Providers, request: Request, seconds: float) -> Response:
         model = clients.connect(providers, request.model)
         from stepweave.llm import convert
 
-        return convert.response(providers, request, awaited(call(model, request), seconds))
+        try:
+            answer = awaited(call(model, request), seconds)
+        except Exception as error:
+            if not (request.output and refuses_schema(error)):
+                raise
+            answer = awaited(call(model, request, native=False), seconds)
+        return convert.response(providers, request, answer)
 
 
-def call(model: "Model[Any]", request: Request, batch: bool = False) -> "Coroutine[None, None, ModelResponse]":
+def call(
+    model: "Model[Any]", request: Request, *, batch: bool = False, native: bool = True
+) -> "Coroutine[None, None, ModelResponse]":
     """Converts in the caller's thread, to keep that work off the shared loop."""
     from anyio.to_thread import current_default_thread_limiter
     from pydantic_ai.direct import model_request
 
     from stepweave.llm import convert
 
-    history, settings = convert.history(request), convert.settings(request, batch)
-    parameters = convert.parameters(request)
+    history, settings, parameters = convert.prepared(model, request, batch=batch, native=native)
 
     async def send() -> "ModelResponse":
         # Each Bedrock call takes one of anyio's threads, of which there are 40.

@@ -1,11 +1,22 @@
 """A conversation with a model, as the journal stores it. Fields may be added, with defaults, but never changed."""
 
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import Literal, TypeAlias, get_args
 
+from stepweave.errors import Fault
 from stepweave.flow.model import Object
 from stepweave.jsonio import Json
 from stepweave.tools.signature import Signature
+
+Unfinished: TypeAlias = Literal["length", "context_window", "refusal", "content_filter", "interrupted", "error"]
+FinishReason: TypeAlias = Literal["stop", "tool_call", "paused", Unfinished]
+
+
+class ContextOverflow(Fault):
+    """The conversation does not fit into the model's context window."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, "limit")
 
 
 @dataclass(frozen=True)
@@ -27,6 +38,13 @@ class Reply:
     calls: list[ToolCall] = field(default_factory=list)
     native: Json = None
     """pydantic-ai's own form, which keeps what a provider wants back, such as signed thinking."""
+    finish_reason: FinishReason | None = None
+    """After "paused", the model goes on when it is asked again."""
+
+    @property
+    def unfinished(self) -> bool:
+        """Tells whether it is kept only for the record. Such a reply has no calls, and no model sees it again."""
+        return self.finish_reason in get_args(Unfinished)
 
 
 @dataclass(frozen=True)
@@ -50,7 +68,9 @@ class Request:
     """pydantic-ai's `ModelSettings`."""
     tools: list[Signature] = field(default_factory=list)
     output: Signature | None = None
-    """The tool by which the model must give its answer. Its `input_schema` describes an object."""
+    """The answer's schema, which describes an object. It is offered as a tool where it cannot be sent as it is."""
+    must_answer: bool = False
+    """The answer matters more than the tools, where a server cannot enforce a schema beside them."""
 
 
 @dataclass(frozen=True)

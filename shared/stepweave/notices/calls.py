@@ -19,16 +19,23 @@ def call_span(run: str, row: Row, *, content: bool) -> Span:
     before = [_read(text) for text in row.before]
     if row.kind == "model":
         name, attributes = _model(row)
+        attributes["gen_ai.response.finish_reasons"] = [_finish_reason(message)] if isinstance(message, Reply) else None
         attributes |= _exchange(row, before, message) if content else {}
     else:
         name, attributes = _tool(row, before, message, content=content)
     id, parent = span_id("call", run, row.thread, str(row.number)), node_span_id(Place(run, row.path, row.node))
     error = "The call failed." if row.failed else None
+    if isinstance(message, Reply) and message.unfinished:
+        error, attributes["error.type"] = "The reply did not finish.", message.finish_reason
     return Span(id, parent, name, row.started_at, row.ended_at, attributes, error=error, remote=row.kind == "model")
 
 
 def _read(text: str) -> Message:
     return messages.read(jsonio.loads(text))
+
+
+def _finish_reason(reply: Reply) -> str:
+    return reply.finish_reason or ("tool_call" if reply.calls else "stop")
 
 
 def _model(row: Row) -> tuple[str, Attributes]:
@@ -51,9 +58,10 @@ def _exchange(row: Row, before: list[Message], reply: Message | None) -> Attribu
     task = jsonio.loads(row.task)
     prompt, system = (task.get(key) if isinstance(task, dict) else None for key in ("prompt", "system"))
     given = [Prompt(prompt)] if isinstance(prompt, str) else before
-    reason = "tool_call" if isinstance(reply, Reply) and reply.calls else "stop"
     input = jsonio.dumps([*map(_message, given)]) if given else None
-    output = jsonio.dumps([_message(reply) | {"finish_reason": reason}]) if reply else None
+    output = (
+        jsonio.dumps([_message(reply) | {"finish_reason": _finish_reason(reply)}]) if isinstance(reply, Reply) else None
+    )
     return {
         "gen_ai.system_instructions": jsonio.dumps([_text(system)]) if isinstance(system, str) else None,
         "gen_ai.input.messages": input,

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Collection
 from contextlib import suppress
 from datetime import datetime
 
@@ -12,7 +13,7 @@ from stepweave.errors import Invalid
 from stepweave.flow.lowering import AGENT
 from stepweave.flow.model import Object, ToolNode
 from stepweave.jsonio import Json
-from stepweave.llm import messages
+from stepweave.llm import messages, schemas
 from stepweave.llm.messages import Reply, ToolCall, ToolResult
 from stepweave.runs.facts import RunFacts
 from stepweave.runs.failure import Failure
@@ -90,11 +91,9 @@ class RecordedCalls:
             message = messages.read(jsonio.loads(step.message))
             if isinstance(message, Reply):
                 wanted = list(message.calls)
-                calls = [{"tool": one.name, "arguments": _object(one.arguments)} for one in wanted]
-                did: Object = {"calls": calls} if calls else {"text": message.text}
-                is_answer = len(calls) == 1 and wanted[0].name not in tools and step is steps[-1]
-                if is_answer and schema and schema.get("type", "object") == "object":
-                    did = {"output": calls[0]["arguments"]}
+                if message.unfinished and not step.attempt:  # It failed an earlier run, not this one.
+                    continue
+                did = _reply(message, tools, schema if step is steps[-1] else None)
                 cost = {"cost_usd": step.cost_usd} if self._priced and step.cost_usd else {}
                 self.models.append(where | did | cost | self._when(step.ended_at))
             elif isinstance(message, ToolResult) and wanted:
@@ -109,6 +108,19 @@ class RecordedCalls:
         if self._began is None or moment is None:
             return {}
         return {"ends_at": max(0.001, round((moment - self._began).total_seconds(), 3))}
+
+
+def _reply(reply: Reply, tools: Collection[str], schema: Object | None) -> Object:
+    """`schema` is the output schema, if this is the agent's last reply."""
+    calls = [{"tool": one.name, "arguments": _object(one.arguments)} for one in reply.calls]
+    did: Object = {"calls": calls} if calls else {"text": reply.text}
+    if reply.unfinished or reply.finish_reason == "paused":
+        return did | {"finish_reason": reply.finish_reason}
+    if schema and not schemas.as_object(schema)[1] and len(calls) <= 1:
+        answers = [one.arguments for one in reply.calls if one.name not in tools] if calls else [reply.text]
+        if answers and answers[0] and isinstance(value := _object(answers[0]), dict):
+            return {"output": value}
+    return did
 
 
 def _failure(text: str) -> Object:

@@ -34,7 +34,7 @@ class Call:
     reused: bool
     """An earlier run made the call, and paid for it."""
     message: Object | None
-    """A model's `text` and `calls`, or the `content` that went back to it. Null if over 1 MB."""
+    """A model's `text`, `calls` and `finish_reason`, or the `content` that went back to it. Null if over 1 MB."""
     usage: Usage
     started_at: datetime
     ended_at: datetime

@@ -9,6 +9,7 @@ from stepweave.documents import Document
 from stepweave.errors import Kind
 from stepweave.flow.barrier import Status
 from stepweave.flow.model import Name, Object
+from stepweave.llm.messages import FinishReason
 from stepweave.runs.options import RunOptions
 
 T = TypeVar("T")
@@ -69,6 +70,8 @@ class ModelEntry(Entry):
     error: Error = Error()
     hangs: Literal[True] = True
     cost_usd: Annotated[float, Field(ge=0)] = 0
+    finish_reason: FinishReason | None = None
+    """Such as "length" for a reply that was cut off, or "refusal"."""
 
     @model_validator(mode="after")
     def _does_one_thing(self) -> Self:

@@ -12,6 +12,7 @@ from stepweave.flow.lowering import AGENT
 from stepweave.ids import new_id
 from stepweave.jsonio import Json
 from stepweave.llm.messages import Reply, Request, Response, ToolCall
+from stepweave.nodes.agent.answer import Answer
 from stepweave.nodes.attempt import Attempt
 from stepweave.nodes.perform import is_flow
 from stepweave.runs import facts, start
@@ -38,7 +39,7 @@ _HARMLESS = ("ask", "send", "sleep")
 class CaseMocks:
     def __init__(self, case: Case, functions: Mapping[str, Tool[..., Any]], clock: FakeClock) -> None:
         self._tools = {name: Script(entries) for name, entries in case.tools.items()}
-        self._models = Script(case.models, lambda entry: entry.has("calls"))
+        self._models = Script(case.models, lambda entry: entry.has("calls") or entry.finish_reason == "paused")
         self._functions, self._clock = functions, clock
         self._lock = threading.RLock()
         self.calls: dict[str, Call] = {}
@@ -81,8 +82,9 @@ class CaseMocks:
             )
             for one in entry.calls
         ]
-        reply = Reply(jsonio.dumps(entry.output) if entry.has("output") else entry.text, calls)
-        return Response(reply, 0, 0, entry.cost_usd)
+        text = Answer(attempt.arguments["output_schema"], ()).write(entry.output) if entry.has("output") else entry.text
+        reply = Reply(text, finish_reason=entry.finish_reason or ("tool_call" if calls else "stop"))
+        return Response(reply if reply.unfinished else replace(reply, calls=calls), 0, 0, entry.cost_usd)
 
     def pick(self, script: Script[E], call: Call, arguments: Json = None) -> E | None:
         try:

@@ -16,7 +16,8 @@ WHERE run = %(run)s AND (input IS NOT NULL OR handler_input IS NOT NULL OR route
 ORDER BY length(path), path, started_at, node;
 
 -- name: steps
-SELECT path, node, thread, kind, message, cost_usd, ended_at FROM stepweave.agent_steps WHERE run = %(run)s ORDER BY id;
+SELECT path, node, thread, kind, attempt, message, cost_usd, ended_at FROM stepweave.agent_steps
+WHERE run = %(run)s ORDER BY id;
 
 -- name: asks
 SELECT path, node, status, answer, error, closed_at FROM stepweave.asks WHERE run = %(run)s ORDER BY id;

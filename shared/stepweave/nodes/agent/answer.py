@@ -1,4 +1,4 @@
-"""An agent's structured output, which the model gives by calling a tool."""
+"""An agent's structured output, which the model writes as JSON or gives by calling a tool."""
 
 import re
 from collections.abc import Collection
@@ -8,6 +8,8 @@ from stepweave.errors import Invalid
 from stepweave.flow.model import Object
 from stepweave.flow.schemas import misfit
 from stepweave.jsonio import Json
+from stepweave.llm import schemas
+from stepweave.llm.schemas import WRAPPER
 from stepweave.tools.signature import Signature
 
 _FENCED = re.compile(r"\s*```(?:json)?(.*)```\s*", re.DOTALL)
@@ -19,25 +21,21 @@ class Answer:
         name = re.sub(r"[^A-Za-z0-9_-]", "_", schema["title"])[:50]
         while name in taken:
             name += "_"
-        self._schema, self._wrapped = schema, schema.get("type", "object") != "object"
-        arguments = {"type": "object", **schema}
-        if self._wrapped:
-            shared: Object = {key: schema[key] for key in ("$defs", "definitions") if key in schema}
-            arguments = {"type": "object", "properties": {"response": schema}, "required": ["response"], **shared}
+        self._schema = schemas.typed(schema)
+        arguments, self._wrapped = schemas.as_object(schema)
         self.tool = Signature(name, schema.get("description") or "Give your final answer.", arguments)
 
-    def from_call(self, arguments: str) -> Json:
-        value = jsonio.parse(arguments or "{}", "The answer")
-        if self._wrapped and not (isinstance(value, dict) and "response" in value):
-            raise Invalid('The answer must be under the key "response".')
-        return self._fitting(value["response"] if self._wrapped else value)
-
-    def from_text(self, text: str) -> Json:
-        """Some models write the JSON instead of calling the tool."""
+    def read(self, text: str) -> Json:
+        """Gives the answer in a reply's text or a call's arguments. Some models leave out the wrapper."""
         fenced = _FENCED.fullmatch(text)
-        return self._fitting(jsonio.parse(fenced[1] if fenced else text, "The answer"))
+        value = jsonio.parse(fenced[1] if fenced else text, "The answer")
+        wrapped = self._wrapped and isinstance(value, dict) and WRAPPER in value
+        readings = [value[WRAPPER], value] if wrapped else [value]
+        for reading in readings:
+            if not misfit(reading, self._schema):
+                return reading
+        raise Invalid(f"The answer does not fit the schema: {misfit(readings[0], self._schema)}.")
 
-    def _fitting(self, value: Json) -> Json:
-        if problem := misfit(value, self._schema if self._wrapped else {"type": "object", **self._schema}):
-            raise Invalid(f"The answer does not fit the schema: {problem}.")
-        return value
+    def write(self, value: Json) -> str:
+        """Gives the text with which a model would answer `value`."""
+        return jsonio.dumps({WRAPPER: value} if self._wrapped else value)

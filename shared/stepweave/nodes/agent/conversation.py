@@ -11,6 +11,7 @@ from stepweave.flow.lowering import AGENT, ModelCall, agent_tools, literal_argum
 from stepweave.flow.model import ToolNode
 from stepweave.ids import derived_id
 from stepweave.jsonio import Json
+from stepweave.llm import endings
 from stepweave.llm.messages import Message, Prompt, Reply, Request, ToolCall, ToolResult
 from stepweave.nodes import remote
 from stepweave.nodes.agent import asking, budget, earlier_steps
@@ -52,14 +53,17 @@ class _Conversation:
         self.session = None if task.session_key is None else Session(self.visit, task.session_key, self.thread)
 
     def finish(self) -> Json:
-        until, said = self.clock() + _SECONDS_PER_INVOCATION, self.thread.messages
+        until = self.clock() + _SECONDS_PER_INVOCATION
         while True:
             call = next(iter(self.thread.unanswered()), None)
             try:
-                if call and self.answer and call.name == self.answer.tool.name:
-                    return self._ending(self.answer.from_call(call.arguments))
-                if not call and said and isinstance(last := said[-1], Reply):
-                    return self._ending(self.answer.from_text(last.text) if self.answer else last.text)
+                if call and self.answer and self._is_answer(call):
+                    if any(result.failed and not self._is_answer(result) for result in self.thread.last_results()):
+                        raise Invalid("A call beside this answer failed, which the answer could not know.")
+                    return self._ending(self.answer.read(call.arguments or "{}"))
+                if not call and (turn := self.thread.last_turn()):
+                    whole = "".join(reply.text for reply in turn)
+                    return self._ending(self.answer.read(turn[-1].text) if self.answer else whole)
             except Invalid as misfit:
                 self._correct(call, str(misfit))
                 continue
@@ -70,17 +74,28 @@ class _Conversation:
             else:
                 self._ask_model()
 
+    def _is_answer(self, part: ToolCall | ToolResult) -> bool:
+        return self.answer is not None and part.name == self.answer.tool.name
+
     def _ending(self, value: Json) -> Json:
         if self.session:
-            said = self.thread.messages
-            last = max(number for number, message in enumerate(said) if isinstance(message, Reply))
             text = jsonio.dumps(value) if self.answer else value
-            self.session.remember([Prompt(self.task.prompt), *said[:last], Reply(text or "(no answer)")])
+            self.session.remember([Prompt(self.task.prompt), *self._work(), Reply(text or "(no answer)")])
         return value
+
+    def _work(self) -> list[Message]:
+        """Gives what led up to the answer, with the calls that were made beside it."""
+        said = [one for one in self.thread.messages if not (isinstance(one, Reply) and one.unfinished)]
+        if not self.thread.unanswered():
+            return said[: len(said) - len(self.thread.last_turn())]
+        results = self.thread.last_results()
+        *before, last = said[: len(said) - len(results)]
+        assert isinstance(last, Reply)
+        return [*before, Reply(last.text, last.calls[: len(results)]), *results] if results else before
 
     def _correct(self, call: ToolCall | None, problem: str) -> None:
         assert self.answer
-        text = f'{problem} Call "{self.answer.tool.name}" with a corrected answer.'
+        text = f'{problem} Give a corrected answer, as "{self.answer.tool.name}" describes it.'
         message = ToolResult(call.id, call.name, text, failed=True) if call else Prompt(text)
         self.thread.add("correction", None, message, self.clock())
         self._require_patience(problem)
@@ -101,10 +116,14 @@ class _Conversation:
             self.task.settings.model_dump(exclude_none=True) if self.task.settings else {},
             [self._signature(name) for name in dict.fromkeys(self.task.tools)],
             self.answer.tool if self.answer else None,
+            must_answer=self.thread.corrections == CORRECTIONS,
         )
         started = self.clock()
-        self.thread.add_reply(*asking.ask(self.attempt, self.task, request, self._step), started)
+        model, response = asking.ask(self.attempt, self.task, request, self._step)
+        reply = replace(response.reply, calls=sorted(response.reply.calls, key=self._is_answer))  # An answer ends it.
+        self.thread.add_reply(model, replace(response, reply=reply), started)
         budget.enforce(self.visit)
+        endings.require_finished(model, reply)
 
     def _call_tool(self, call: ToolCall) -> None:
         """Whatever goes wrong with the call goes back to the model."""

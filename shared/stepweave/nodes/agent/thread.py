@@ -1,6 +1,7 @@
 """The steps of one agent call, as far as the journal has them."""
 
 from datetime import datetime
+from itertools import takewhile
 from typing import Literal
 
 from stepweave import jsonio
@@ -38,6 +39,23 @@ class Thread:
             if not isinstance(message, ToolResult):
                 break
         return []
+
+    def last_turn(self) -> list[Reply]:
+        """Gives the replies that end the thread: the last, and those before it that paused. Empty if more is due."""
+        said = [one for one in self.messages if not (isinstance(one, Reply) and one.unfinished)]
+        if not said or not isinstance(last := said[-1], Reply) or last.finish_reason == "paused":
+            return []
+        turn = [last]
+        for message in reversed(said[:-1]):
+            if not isinstance(message, Reply):
+                break
+            turn.insert(0, message)
+        return turn
+
+    def last_results(self) -> list[ToolResult]:
+        """Gives the results that the last reply's calls have so far."""
+        after = takewhile(lambda message: not isinstance(message, Reply), reversed(self.messages))
+        return [message for message in after if isinstance(message, ToolResult)][::-1]
 
     def add_reply(self, model: str, response: Response, started: float) -> None:
         usage = {key: value for key, value in vars(response).items() if key != "reply"}
