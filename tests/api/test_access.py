@@ -202,7 +202,7 @@ def test_a_key_follows_its_flow_and_never_the_next_holder_of_the_name(api, holde
     client.submit(f"flows/{old}/runs", code=403)
     heir = holder("operator", [old])
     heir.read(f"runs/{run['id']}", code=403)
-    heir.submit(f"flows/{old}/runs", {"idempotency_key": "k"}, code=403)
+    assert heir.run(old, idempotency_key="k")["id"] != run["id"]
     api.call("DELETE", f"flows/{new}")
     api.upload(simple(name=new))
     assert client.items("flows") == client.items("runs") == client.read("me")["flows"] == []
@@ -236,7 +236,7 @@ def test_over_mcp_runs_follow_a_renamed_flow(api, holder):
     for tool in ("stepweave_read_run", "stepweave_step", "stepweave_abort"):
         assert "limited to" in over_mcp(heir, tool, run=run["id"])
     assert "limited to" in over_mcp(heir, "stepweave_answer", ask=ask["id"], answer="no")
-    assert "limited to" in over_mcp(heir, "stepweave_run", flow=run["flow"], idempotency_key="k")
+    assert over_mcp(heir, "stepweave_run", flow=run["flow"], idempotency_key="k")["result"] == "of the heir"
     assert over_mcp(own, "stepweave_answer", ask=ask["id"], answer="yes")["status"] == "succeeded"
 
 

@@ -58,7 +58,7 @@ class Game:
             lanes = [one.nodes for one in lists.list_iterations(services, self.run, "each").items]
         else:
             lanes = [self.engine.get(self.run).nodes]
-        self.asks = services.db.all("asks.list_of_run", run=self.run, after="", status=None, limit=100)
+        self.asks = services.db.all("asks.list_of_run", run=self.run, after="", status=None, inbox=False, limit=100)
         runs = [(ask.node, jsonio.loads(jsonio.loads(ask.arguments)["question"])) for ask in self.asks]
         runs += [(id, value) for id in self.graph for value in self.probe[id].values]
         return [
