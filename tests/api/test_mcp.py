@@ -4,14 +4,17 @@ import asyncio
 import json
 import socket
 import threading
+from dataclasses import replace
 
 import httpx2
 import pytest
 import uvicorn
+from fastapi.testclient import TestClient
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
 from stepweave.access.principal import Principal
+from stepweave.api.app import create_app
 from stepweave.mcp import actions, offering
 from stepweave.mcp.actions import ACTIONS, Caller
 from stepweave.runs import asks
@@ -39,6 +42,13 @@ def url(api):
         yield f"http://127.0.0.1:{listener.getsockname()[1]}/api/mcp"
         server.should_exit = True
         thread.join(5)
+
+
+@pytest.fixture(scope="module")
+def published(_local):
+    """An in-process client of an API that has a public URL."""
+    settings = replace(_local.services.settings, public_url="https://Flows.example.com:443/weave")
+    return TestClient(create_app(replace(_local.services, settings=settings), lambda: "key"))
 
 
 @pytest.mark.parametrize(("mode", "version"), [("auto", "2026-07-28"), ("legacy", "2025-11-25")])
@@ -154,6 +164,32 @@ def test_what_is_not_a_fitting_message(api):
         assert (response.status_code, response.json()["error"]["code"]) == (400, code)
 
 
+@pytest.mark.parametrize(
+    ("served_at", "origin", "status"),
+    [
+        ("http://127.0.0.1:8000", "http://127.0.0.1:8000", 200),
+        ("http://localhost:8000", "http://localhost:8000", 200),
+        ("http://127.0.0.1:8000", "https://flows.example.com", 200),
+        ("https://gateway.example.com", "https://gateway.example.com", 200),
+        ("http://127.0.0.1:8000", "https://other.example", 403),
+        ("http://rebound.example:8000", "http://rebound.example:8000", 403),
+        ("http://rebound.example:8000", "https://rebound.example:8000", 403),
+        ("http://127.0.0.1:8000", "http://127.0.0.1:3000", 403),
+        ("http://127.0.0.1:8000", "http://flows.example.com", 403),
+        ("http://127.0.0.1:8000", "https://flows.example.com.other.example", 403),
+        ("http://127.0.0.1:8000", "http://[", 403),
+        ("http://127.0.0.1:8000", "null", 403),
+        ("http://127.0.0.1:8000", "", 403),
+    ],
+)
+def test_only_the_servers_own_pages_may_call(published, served_at, origin, status):
+    ping, url = {"jsonrpc": "2.0", "id": 1, "method": "ping"}, f"{served_at}/api/mcp"
+    key = {"Authorization": "Bearer key"}
+    assert published.post(url, json=ping, headers=key).status_code == 200
+    assert published.post(url, json=ping, headers=key | {"Origin": origin}).status_code == status
+    assert published.post(url, json=ping, headers={"Origin": origin}).status_code == (401 if status == 200 else 403)
+
+
 def test_behind_api_gateway(moto_engine):
     name, stack = (
         moto_engine.upload(flow([transform("a", ".flow_graph_kwargs.n * 2")], **DOUBLE)).name,
@@ -161,3 +197,5 @@ def test_behind_api_gateway(moto_engine):
     )
     assert stack.ok("POST", "/api/mcp", call_of(name, {"n": 4}))["result"]["structuredContent"]["result"] == 8
     assert stack.request("POST", "/api/mcp", {"jsonrpc": "2.0", "method": "notifications/initialized"}) == (202, b"")
+    for origin, status in ((stack.url, 200), ("https://other.example", 403)):
+        assert stack.request("POST", "/api/mcp", call_of(name, {"n": 4}), headers={"origin": origin})[0] == status

@@ -1,13 +1,16 @@
 """The MCP endpoint, and routes for the MCP servers that flows call."""
 
+from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 import fastapi
 from fastapi import Request, Response
 
-from stepweave.api.door import Use, Who, json_response, keyed_router
-from stepweave.mcp import endpoint, protocol, servers
+from stepweave import jsonio
+from stepweave.api.door import KeyedRoute, Use, Who, json_response, keyed_router
+from stepweave.errors import Forbidden
+from stepweave.mcp import endpoint, origins, protocol, servers
 from stepweave.mcp.actions import Caller
 from stepweave.mcp.servers import McpChange, McpConnection, McpServer
 
@@ -19,11 +22,34 @@ class McpServers:
     items: list[McpServer]
 
 
-@router.post("/mcp", response_model=dict[str, Any])
+class _OwnOriginRoute(KeyedRoute):
+    """Refuses another site's page before the key or the body is read, as MCP requires."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        serve = super().get_route_handler()
+
+        async def check_origin(request: Request) -> Response:
+            public_url = request.app.state.services.settings.public_url
+            for origin in request.headers.getlist("origin"):
+                if not origins.is_own(origin, str(request.url), public_url):
+                    raise Forbidden(
+                        f"A page at {jsonio.dumps(origin[:80])} cannot use the MCP endpoint. "
+                        "If that is this server's own address, set STEPWEAVE_PUBLIC_URL to it."
+                    )
+            return await serve(request)
+
+        return check_origin
+
+
 def serve_mcp(request: Request, services: Use, who: Who, message: Annotated[Any, fastapi.Body()]) -> Response:
     """MCP over Streamable HTTP, without sessions. Answers one JSON-RPC request in JSON, and a notification with 202."""
     status, body = endpoint.answer(Caller(services, who, request.app.state.stopping), message, request.headers)
     return Response(status_code=status) if body is None else json_response(protocol.encode(body), status)
+
+
+router.add_api_route(
+    "/mcp", serve_mcp, methods=["POST"], response_model=dict[str, Any], route_class_override=_OwnOriginRoute
+)
 
 
 @router.get("/mcp/servers")
