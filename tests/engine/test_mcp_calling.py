@@ -14,6 +14,7 @@ from click.testing import CliRunner
 from fastapi.testclient import TestClient
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import AudioContent, CallToolResult, EmbeddedResource, ImageContent, ResourceLink, TextContent
 from pydantic import Field
 
 import stepweave
@@ -24,7 +25,8 @@ from stepweave.cli.backup import bring_back, take
 from stepweave.cli.connect import served
 from stepweave.cli.mcp import mcp as command
 from stepweave.errors import Conflict
-from stepweave.mcp import servers
+from stepweave.flow.schemas import misfit, schema_fault
+from stepweave.mcp import schemas, servers
 from stepweave.mcp.servers import McpConnection
 from stepweave.runs import trying
 from stepweave.store import listing
@@ -34,6 +36,26 @@ from support.models import Call
 from support.web import Site
 
 TOKEN = "mcp-s3cr3t&41"
+BASE64 = "iVBORw0KGgoAAAANSUhEUg=="
+IMAGE = ImageContent(data=BASE64, mime_type="image/png")
+RESULTS = {
+    "empty": CallToolResult(content=[TextContent(text="No match.")], structured_content={}),
+    "summary": CallToolResult(content=[TextContent(text="Found 1.")], structured_content={"ids": [7]}),
+    "repeated": CallToolResult(content=[TextContent(text='{"ids": [7]}')], structured_content={"ids": [7]}),
+    "nothing": CallToolResult(content=[TextContent(text="{}")], structured_content={}),
+    "bare": CallToolResult(content=[], structured_content={"ids": [7]}),
+    "chart": CallToolResult(content=[IMAGE], structured_content={"png": BASE64}),
+    "media": CallToolResult(
+        content=[
+            TextContent(text="Here."),
+            IMAGE,
+            AudioContent(data=BASE64, mime_type="audio/wav"),
+            EmbeddedResource(resource={"uri": "shop://a.pdf", "blob": BASE64}),
+            EmbeddedResource(resource={"uri": "shop://a.txt", "text": "Terms"}),
+            ResourceLink(name="Invoice", uri="shop://b.pdf"),
+        ]
+    ),
+}
 
 
 def shop():
@@ -53,6 +75,22 @@ def shop():
     @server.tool()
     async def stall() -> None:
         await asyncio.Event().wait()
+
+    @server.tool()
+    def give(name: str) -> CallToolResult:
+        return RESULTS[name]
+
+    @server.tool()
+    def photo() -> ImageContent:
+        return IMAGE
+
+    @server.tool(structured_output=False)
+    def ship(
+        count: int,
+        name: Annotated[str, Field(json_schema_extra={"pattern": r"^\p{L}+$"})],
+        code: Annotated[str, Field(description="A code.", json_schema_extra={"pattern": r"\Qa.b\E"})] = "a.b",
+    ) -> str:
+        return f"{count} {name} {code}"
 
     return server
 
@@ -142,9 +180,72 @@ def test_nodes_maps_handlers_and_agents_call_a_server(engine, models, sdk, add):
         "done",
     ]
     offered, told = models.seen(model)[0]["tools"][0]["function"], models.seen(model)[-1]["messages"][-1]
-    assert (offered["name"], offered["description"], told["content"]) == (price, "Prices an order.", '{"result":15}')
+    assert (offered["name"], offered["description"], told["content"]) == (price, "Prices an order.", "15")
     # Any runner can take the run over, whatever Python tools it has.
     assert engine.sql("SELECT tools FROM stepweave.runs WHERE id = %s", run.id) == [([],)]
+
+
+def test_an_agent_gets_the_text_and_no_base64_and_a_node_gets_the_data(engine, models, sdk, add):
+    server = add(engine, f"{sdk}/mcp").name
+    give, photo = f"{server}__give", f"{server}__photo"
+    model = models.script(*(Call(give, {"name": name}) for name in RESULTS), Call(photo, {}), "done")
+    nodes = [
+        {"id": "map", "type": "map", "tool": give, "input": json.dumps([*RESULTS]), "expr": "{name: .iterate.item}"},
+        agent("agent", model, tools=[give, photo]),
+    ]
+    *data, blocks = engine.succeeded(flow(nodes)).nodes["map"].output
+    assert data == ["No match.", {"ids": [7]}, {"ids": [7]}, {}, {"ids": [7]}, {"png": BASE64}]
+    assert (len(blocks), blocks[1]["data"]) == (6, BASE64)
+    *told, _ = [one["content"] for one in models.seen(model)[-1]["messages"] if one["role"] == "tool"]
+    image = "[image, image/png, not shown]"
+    assert told == [
+        "No match.",
+        'Found 1.\n{"ids":[7]}',
+        '{"ids": [7]}',
+        "{}",
+        '{"ids":[7]}',
+        f'{image}\n{{"png":"{image}"}}',
+        f"Here.\n{image}\n[audio, audio/wav, not shown]\n[resource, shop://a.pdf, not shown]\n"
+        "[resource, shop://a.txt]\nTerms\n[link, Invoice, shop://b.pdf]",
+    ]
+    assert BASE64 not in json.dumps(models.seen(model))
+
+
+def test_a_pattern_of_another_dialect_leaves_the_rest_of_the_schema(engine, models, sdk, add):
+    ship = f"{add(engine, f'{sdk}/mcp').name}__ship"
+    calls = [Call(ship, {"count": 1, "name": "R2"}), Call(ship, {"count": 1, "name": "Zoë", "code": None})]
+    model = models.script(*calls, "done")
+    engine.succeeded(flow([agent("a", model, tools=[ship])]))
+    request = models.seen(model)[-1]
+    offered = request["tools"][0]["function"]["parameters"]
+    assert (offered["required"], offered["properties"]["name"]["pattern"]) == (["count", "name"], r"^\p{L}+$")
+    assert offered["properties"]["code"]["description"] == r'A code. {"pattern":"\\Qa.b\\E"}'
+    refused, shipped = (one["content"] for one in request["messages"] if one["role"] == "tool")
+    assert ("refuses its arguments" in refused, shipped) == (True, "1 Zoë a.b")
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        {"$ref": "https://example.com/address.json"},
+        {"$ref": "#/$defs/gone"},
+        {"$dynamicRef": "other.json#node"},
+        {"oneOf": [{"$ref": "a.json"}, {"$ref": "b.json"}]},
+        {"not": {"$ref": "#/$defs/code"}},
+        {"if": {"$ref": "a.json"}, "then": False},
+        {"patternProperties": {r"\Qk\E": {}}, "additionalProperties": False},
+        {"$ref": "a.json", "unevaluatedProperties": False},
+        {"type": "object", "required": True, "description": None},
+        {"items": [{"type": "string"}]},
+    ],
+)
+def test_what_cannot_be_checked_is_described_and_refuses_nothing(odd):
+    properties = {"odd": odd, "pattern": {"$ref": "#/$defs/n"}}
+    defined = {"n": {"type": "integer"}, "code": {"pattern": "("}}
+    schema = schemas.usable({"properties": properties, "required": ["pattern"], "$defs": defined})
+    assert schema_fault(schema) is None and "description" in json.dumps(schema["properties"]["odd"])
+    assert misfit({"odd": {"k": 1}, "pattern": 1}, schema) is None
+    assert misfit({"pattern": "x"}, schema) and misfit({}, schema)
 
 
 def test_an_older_server_gets_the_secret_and_its_echo_is_redacted(engine, sdk, add, monkeypatch):

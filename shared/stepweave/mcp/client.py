@@ -13,6 +13,7 @@ from stepweave.jsonio import Json
 from stepweave.mcp import protocol
 from stepweave.mcp.catalog import Address, RemoteTool
 from stepweave.mcp.protocol import HANDSHAKES, IMPLEMENTATION, META, STATELESS, header_value
+from stepweave.mcp.results import Result
 from stepweave.mcp.transport import Transport
 from stepweave.tools.arguments import present
 from stepweave.tools.http.guard import Guard
@@ -44,8 +45,8 @@ def list_tools(url: str, headers: Object, secrets: Secrets, seconds: float) -> t
                 return str(client.version), tools
 
 
-def call(tool: RemoteTool, arguments: Object, secrets: Secrets, seconds: float, idempotency_key: str) -> Json:
-    """The structured result if there is one, else the text, else the list of content blocks."""
+def call(tool: RemoteTool, arguments: Object, secrets: Secrets, seconds: float, idempotency_key: str) -> Result:
+    """Calls the tool, and returns its result with secrets redacted."""
     name, schema = tool.signature.name, tool.signature.input_schema or {}
     if misfit(arguments, schema) and (problem := misfit(arguments := present(arguments), schema)):
         raise Fault(f'The tool "{name}" refuses its arguments: {problem}.', "bad_input")
@@ -61,14 +62,11 @@ def call(tool: RemoteTool, arguments: Object, secrets: Secrets, seconds: float, 
     content = result.get("content") or []
     if not isinstance(content, list) or not all(isinstance(block, dict) for block in content):
         raise _not_mcp()
-    texts = [block["text"] for block in content if block.get("type") == "text" and isinstance(block.get("text"), str)]
-    text, structured = client.redactor.text("\n".join(texts)), client.redactor.value(result.get("structuredContent"))
+    given = Result(client.redactor.value(content), client.redactor.value(result.get("structuredContent")))
     if result.get("isError"):
-        payload = {"text": text, "structured": structured}
+        payload = {"text": (text := "\n".join(given.texts)), "structured": given.structured}
         raise Fault(f'The tool "{name}" failed: {text[:1000] or "it gave no reason."}', "upstream_error", payload)
-    if structured is not None or not content:
-        return structured
-    return text if len(texts) == len(content) else client.redactor.value(content)
+    return given
 
 
 class _Client(Transport):

@@ -11,10 +11,9 @@ from stepweave import jsonio, limits
 from stepweave.documents import Document
 from stepweave.errors import Conflict, Fault, Invalid, NotFound, TooLarge
 from stepweave.flow.model import NAME, Object
-from stepweave.flow.schemas import schema_fault
 from stepweave.ids import derived_id
-from stepweave.jsonio import Json
 from stepweave.mcp.catalog import JOINT, SERVER_NAME
+from stepweave.mcp.schemas import usable
 from stepweave.runs.services import Services
 from stepweave.tools.http.request import Request, SecretUse
 from stepweave.tools.invoke import within
@@ -123,8 +122,8 @@ def _listed(services: Services, name: str, url: str, headers: Object) -> Object:
             "name": names[remote],
             "remote_name": remote,
             "description": one["description"] if isinstance(one["description"], str) else None,
-            "input_schema": _usable(one["inputSchema"]),
-            "output_schema": _usable(one["outputSchema"]),
+            "input_schema": usable(one["inputSchema"]),
+            "output_schema": usable(one["outputSchema"]),
         }
         for remote, one in tools.items()
     ]
@@ -141,11 +140,6 @@ def _own_names(server: str, remotes: list[str]) -> dict[str, str]:
         else f"{name[:55]}_{derived_id(ascii(remote))[:8]}"
         for remote, name in plain.items()
     }
-
-
-def _usable(schema: Json) -> Object | None:
-    """A broken schema leaves the checking to the server."""
-    return schema if isinstance(schema, dict) and not schema_fault(schema) else None
 
 
 def _view(name: str, document: Object) -> McpServer:

@@ -17,4 +17,5 @@ def call(attempt: Attempt, tool: RemoteTool) -> Json:
     from stepweave.mcp import client
 
     secrets, seconds, key = attempt.visit.services.secrets, attempt.seconds, attempt.context.idempotency_key
-    return within(seconds, attempt.node.tool, lambda: client.call(tool, attempt.arguments, secrets, seconds, key))
+    result = within(seconds, attempt.node.tool, lambda: client.call(tool, attempt.arguments, secrets, seconds, key))
+    return result.for_node(tool.signature.output_schema is not None) if attempt.whole else result.for_model()
