@@ -1,42 +1,22 @@
-import hmac
 import json
 from urllib.parse import urlencode
 
 import pytest
+from slack_sdk.models.attachments import Attachment
 
-from stepweave.channels.content import Button, Inbound, Link, Outbound
+from stepweave.channels.content import Accepted, Button, Inbound, Link, Outbound
 from stepweave.channels.provider import Answer, Received, Webhook
 from stepweave.channels.providers.slack import Slack
 from stepweave.errors import Fault, Invalid, Unauthorized
+from support import slack
+from support.slack import FORM, SECRETS, SETTINGS, checked, event, tap
 
 NOW = 1_800_000_000
-SECRETS = {"signing": "a-signing-secret", "bot": "xoxb-a-token"}
-SETTINGS = {"signing_secret": "signing", "bot_token": "bot"}
 SLACK = Slack.read(SETTINGS, "Slack")
-FORM = "application/x-www-form-urlencoded"
 
 
-def signed(body, at=NOW, secret=SECRETS["signing"]):
-    digest = hmac.new(secret.encode(), f"v0:{at}:".encode() + body, "sha256").hexdigest()
-    kind = FORM if body.startswith((b"payload=", b"ssl_check=", b"command=")) else "application/json"
-    return {"x-slack-request-timestamp": str(at), "x-slack-signature": f"v0={digest}", "content-type": kind}
-
-
-def event(text="hi", ts="1.1", event_id="Ev1", **more):
-    inner = {"type": "message", "channel": "D1", "channel_type": "im", "user": "U1", "text": text, "ts": ts} | more
-    own = [{"team_id": "T1", "user_id": "UBOT", "is_bot": True}]
-    return json.dumps({"type": "event_callback", "event_id": event_id, "event": inner, "authorizations": own}).encode()
-
-
-def tap(message=None, **action):
-    payload = {
-        "type": "block_actions",
-        "user": {"id": "U1"},
-        "channel": {"id": "D1", "name": "directmessage"},
-        "message": {"ts": "2.2", "bot_id": "B1"} | (message or {}),
-        "actions": [{"type": "button", "action_id": "button-0", "block_id": "x", "action_ts": "3.3"} | action],
-    }
-    return urlencode({"payload": json.dumps(payload)}).encode()
+def signed(body, at=NOW, **more):
+    return slack.signed(body, at, **more)
 
 
 def receive(body, headers=None):
@@ -44,7 +24,8 @@ def receive(body, headers=None):
 
 
 def render(text="", address="D1", **more):
-    return [json.loads(post.body) for post in SLACK.render(Outbound("0" * 32, address, text, **more), SECRETS.get, NOW)]
+    posts = SLACK.render(Outbound("0" * 32, address, text, **more), SECRETS.get, NOW)
+    return [checked(json.loads(post.body)) for post in posts]
 
 
 def buttons(count, label="Option"):
@@ -89,12 +70,15 @@ def test_the_challenge_is_echoed():
     assert receive(b'{"type": "url_verification", "challenge": "abc"}') == Received(answer="abc")
 
 
-def test_a_message_keeps_one_id_as_a_retry_and_as_a_mention():
+def test_a_direct_message_keeps_its_id_and_time_as_a_retry():
     again = signed(event(), NOW - 300) | {"x-slack-retry-num": "1"}
-    mention = event(type="app_mention", event_id="Ev2")
-    assert (
-        receive(event()) == receive(event(), again) == receive(mention) == Received([Inbound("1.1", "D1", "U1", "hi")])
-    )
+    assert receive(event()) == receive(event(), again) == Received([Inbound("1.1", "D1", "U1", "hi", written_at=1.1)])
+
+
+def test_a_mention_begins_a_thread_and_its_two_events_are_one_turn():
+    turn = Inbound("1.1", "C1:1.1", "U1", "hi", written_at=1.1, group=True)
+    for kind in ("message", "app_mention"):
+        assert receive(event("<@UBOT> hi", event_id=kind, type=kind, channel="C1")).turns == [turn]
 
 
 @pytest.mark.parametrize(
@@ -121,20 +105,7 @@ def test_what_no_person_said_is_no_turn(body):
 
 
 @pytest.mark.parametrize(
-    "body",
-    [
-        b"",
-        b"\xff",
-        b"[]",
-        b"{}",
-        b"[" * 9999,
-        event(7),
-        event(channel=None),
-        event(files=[1]),
-        b"payload=",
-        tap(value=1),
-    ],
-    ids=range(10),
+    "body", [b"", b"[]", b"{}", b"[" * 9999, event(channel=None), event(ts="nan"), b"payload="], ids=range(7)
 )
 def test_a_malformed_body_is_invalid(body):
     with pytest.raises(Invalid):
@@ -146,6 +117,10 @@ def test_a_malformed_body_is_invalid(body):
     [
         ("a &lt;b&gt; &amp; &amp;lt; &copy", "a <b> & &lt; &copy"),
         ("<@UBOT> yes", "yes"),
+        ("<@UBOT|acme>:\u00a0light blue", "light blue"),
+        ("yes <@UBOT>", "yes"),
+        ("who is <@UBOT>", "who is @UBOT"),
+        ("<@U2> yes", "@U2 yes"),
         ("<@UBOT>", "@UBOT"),
         ("ask <@U2> in <#C1|help> <!here>", "ask @U2 in #help @here"),
         ("<mailto:a@b.co|a@b.co> <http://b.co|b.co>", "a@b.co b.co"),
@@ -164,8 +139,24 @@ def test_a_file_is_media():
     ]
 
 
+def test_an_unreadable_field_loses_nothing_else():
+    (turn,) = receive(event(files=[1, {"id": "F2", "mimetype": 3}], attachments="?")).turns
+    assert (turn.text, turn.media) == ("hi", [{"kind": "document", "id": "F2"}])
+
+
+def test_a_forwarded_message_is_quoted_and_a_preview_is_not():
+    shared = Attachment(text="yes &amp; no\n\nbye", author_name="Bob").to_dict()
+    shared |= {"is_share": True, "is_msg_unfurl": True, "files": [{"id": "F1"}]}
+    preview = Attachment(text="A page").to_dict() | {"from_url": "https://b.co"}
+    quotation = "Forwarded from Bob:\n> yes & no\n> \n> bye"
+    (turn,) = receive(event("<@UBOT> see", attachments=[shared, preview])).turns
+    assert (turn.text, turn.media) == (f"see\n\n{quotation}", [{"kind": "document", "id": "F1"}])
+    assert receive(event("", attachments=[shared])).turns[0].text == quotation
+
+
 def test_a_thread_is_its_own_conversation():
-    assert receive(event(thread_ts="0.5")).turns[0].address == "D1:0.5"
+    (turn,) = receive(event(thread_ts="0.5")).turns
+    assert (turn.address, turn.quoted) == ("D1:0.5", "D1:0.5")
     assert receive(tap({"thread_ts": "0.5"}, value="v")).turns[0].address == "D1:0.5"
     assert receive(tap({"thread_ts": "2.2"}, value="v")).turns[0].address == "D1"
     (post,) = render("hi", "D1:0.5")
@@ -174,7 +165,8 @@ def test_a_thread_is_its_own_conversation():
 
 @pytest.mark.parametrize("action", [{"value": "v"}, {"type": "static_select", "selected_option": {"value": "v"}}])
 def test_a_tap(action):
-    assert receive(tap(**action)).turns == [Inbound("U1:3.3", "D1", "U1", button="v")]
+    assert receive(tap(**action)).turns == [Inbound("U1:3.3", "D1", "U1", button="v", written_at=3.3)]
+    assert receive(tap(channel="C1", **action)).turns[0].group
 
 
 def test_a_tap_returns_to_the_address_that_was_asked():
@@ -254,3 +246,17 @@ def test_there_are_no_templates():
 def test_refusals(status, headers, body, expected):
     fault = SLACK.refusal(Answer(status, headers, body))
     assert (fault and (fault.kind, fault.retry_after)) == expected
+
+
+@pytest.mark.parametrize(
+    ("address", "body", "expected"),
+    [
+        ("U1", {"channel": "D1", "ts": "2.5"}, Accepted("D1:2.5", "D1", 2.5)),
+        ("#help:1.1", {"channel": "C1", "ts": "2.5"}, Accepted("C1:2.5", "C1:1.1", 2.5)),
+        ("C1", {"ts": "2.5"}, Accepted("C1:2.5", "C1", 2.5)),
+        ("C1", {}, Accepted()),
+    ],
+)
+def test_what_slack_accepted(address, body, expected):
+    (post,) = SLACK.render(Outbound("0" * 32, address, "hi"), SECRETS.get, NOW)
+    assert SLACK.accepted(Answer(200, {}, {"ok": True} | body), post) == expected

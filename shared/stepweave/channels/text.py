@@ -1,5 +1,6 @@
-"""Plain text for what a provider cannot show, and text that is too long for one message."""
+"""The text of messages: for what a provider cannot show, in parts that fit, and without a mention of the bot."""
 
+import re
 from collections.abc import Callable
 
 from stepweave.channels.content import Outbound
@@ -35,3 +36,12 @@ def split(text: str, most: int, length: Callable[[str], int] = utf16_length) -> 
         start += len(part)
         parts.append(part.rstrip())
     return [part for part in parts if part]
+
+
+def without_mention(text: str, mention: str) -> str:
+    """Removes the pattern from the start, or from after a single word, so that "@bot yes" and "yes @bot" are "yes".
+
+    Elsewhere a mention is part of the sentence. A message that is only a mention stays as it is.
+    """
+    found = re.fullmatch(rf"\s*{mention}[\s,:]+(\S.*)|\s*(\S+?),?\s+{mention}\s*", text, re.DOTALL | re.IGNORECASE)
+    return found[1] or found[2] if found else text

@@ -48,6 +48,7 @@ export const PROVIDERS: Record<ProviderName, Provider> = {
       "Set the secrets to the app's signing secret and its bot token.",
       "Enter the webhook URL as the Request URL under both Event Subscriptions and Interactivity.",
       "Subscribe to the bot events that you want, such as `message.im` and `app_mention`.",
+      "In a channel, the bot replies in a thread. Add `message.channels` for it to hear every message, including replies that do not mention it.",
     ],
   },
   telegram: {
@@ -58,6 +59,7 @@ export const PROVIDERS: Record<ProviderName, Provider> = {
     steps: [
       "Create a bot with BotFather, and make up a secret token with `openssl rand -hex 32`.",
       "Set the secrets to those two tokens.",
+      "If the bot shares a group with other bots, set its username, so that it can tell which of them is mentioned.",
       "Give Telegram the webhook URL with the command below. It must be HTTPS on port 443, 80, 88 or 8443.",
     ],
   },

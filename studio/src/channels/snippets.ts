@@ -22,6 +22,6 @@ export function telegramCommand(webhookUrl: string): string {
     'curl "https://api.telegram.org/bot$BOT_TOKEN/setWebhook"',
     `--data-urlencode ${quoted(`url=${webhookUrl}`)}`,
     '-d "secret_token=$SECRET_TOKEN"',
-    `-d 'allowed_updates=["message","callback_query"]'`,
+    `-d 'allowed_updates=["message","callback_query","my_chat_member"]'`,
   );
 }

@@ -1,4 +1,4 @@
-"""One file for each provider. Each names its subclass of `Provider` as `PROVIDER`."""
+"""A module for each provider, with its helpers beside it. Each names its subclass of `Provider` as `PROVIDER`."""
 
 from importlib import import_module
 from typing import Literal, TypeAlias

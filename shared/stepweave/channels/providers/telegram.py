@@ -1,18 +1,18 @@
-"""Telegram's Bot API. An address is `CHAT`, or `CHAT:TOPIC` in a forum."""
+"""Telegram's Bot API. An address is `CHAT`, `CHAT:TOPIC` in a forum, or `CHAT:dm:TOPIC` in a channel's inbox."""
 
 import hmac
 import re
 from typing import Annotated, ClassVar
 from urllib.parse import quote
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
-
 from stepweave import jsonio
-from stepweave.channels.content import Inbound, Outbound
+from stepweave.channels.content import Accepted, Outbound
+from stepweave.channels.payloads import Payload
 from stepweave.channels.provider import Answer, Post, Provider, Received, Reveal, SecretName, Webhook
+from stepweave.channels.providers.telegram_webhook import Chat, address_of, message_id, read
 from stepweave.channels.text import as_text, split, utf16_length
-from stepweave.documents import finding, matching
-from stepweave.errors import Fault, Invalid, Unauthorized
+from stepweave.documents import matching
+from stepweave.errors import Fault, Unauthorized
 from stepweave.flow.model import Object
 
 TEXT, CAPTION = 4_096, 1_024
@@ -28,28 +28,20 @@ class Telegram(Provider):
     """The secret that holds the token from BotFather."""
     secret_token: SecretName
     """The secret that holds the `secret_token` given to `setWebhook`."""
+    username: Annotated[str, matching(r"@?\w{1,32}", "give the bot's username, such as acme_bot")] | None = None
+    """The bot's own, which tells a mention of it from a mention of another bot in the same group."""
     api_url: Annotated[str, matching(r"https?://[^\s?#]+", "give an http or https URL")] = "https://api.telegram.org"
 
     def receive(self, webhook: Webhook, reveal: Reveal) -> Received:
         given = webhook.headers.get("x-telegram-bot-api-secret-token", "")
         if not (given and given.isascii() and hmac.compare_digest(given.encode(), reveal(self.secret_token).encode())):
             raise Unauthorized("X-Telegram-Bot-Api-Secret-Token does not match.")
-        try:
-            update = _Update.model_validate_json(webhook.body)
-        except ValidationError as error:
-            found = [finding(one["loc"], one["msg"]) for one in error.errors()[:20]]
-            raise Invalid("Telegram's update cannot be read.", found) from None
-        if update.callback_query:
-            return _tap(str(update.update_id), update.callback_query)
-        return _message(str(update.update_id), update.message) if update.message else Received()
+        return read(webhook.body, self.username)
 
     def render(self, message: Outbound, reveal: Reveal, now: float) -> list[Post]:
         if message.template:
             raise Fault("Telegram has no templates. Send a message instead.", "bad_input")
-        if not (address := re.fullmatch(r"(-?[0-9]{1,20}|@\w+)(?::([0-9]{1,20}))?", message.address)):
-            raise Fault("A Telegram address is a chat's id or `@name`, with `:TOPIC` in a forum.", "bad_input")
-        chat, topic = address.groups()
-        common = {"chat_id": chat} | ({"message_thread_id": int(topic)} if topic else {})
+        common = _destination(message.address)
         url = f"{self.api_url.rstrip('/')}/bot{quote(reveal(self.bot_token), safe=':')}"
         return [
             Post(
@@ -57,6 +49,15 @@ class Telegram(Provider):
             )
             for method, body in _calls(message)
         ]
+
+    def accepted(self, answer: Answer, post: Post) -> Accepted:
+        """Telegram answers with a chat's id, also when the message went to its `@name`."""
+        if not (reply := _Reply.read_or_none(answer.body)):
+            return Accepted()
+        result, sent = reply.result, jsonio.loads(post.body)
+        chat = result.chat.id if result.chat else sent["chat_id"]
+        address = address_of(chat, sent.get("message_thread_id"), sent.get("direct_messages_topic_id"))
+        return Accepted(message_id(chat, result.message_id), address, result.date)
 
     def refusal(self, answer: Answer) -> Fault | None:
         fault = super().refusal(answer)
@@ -70,88 +71,26 @@ class Telegram(Provider):
         return fault
 
 
-class _Wire(BaseModel):
-    model_config = ConfigDict(defer_build=True)
+class _Sent(Payload):
+    message_id: int = 0
+    date: int | None = None
+    chat: Chat | None = None
 
 
-class _User(_Wire):
-    id: int
-    is_bot: bool = False
+class _Reply(Payload):
+    result: _Sent
 
 
-class _Chat(_Wire):
-    id: int
-
-
-class _File(_Wire):
-    file_id: str
-    mime_type: str | None = None
-
-
-class _Message(_Wire):
-    chat: _Chat
-    sender: _User | None = Field(None, alias="from")
-    message_thread_id: int | None = None
-    is_topic_message: bool = False
-    is_automatic_forward: bool = False
-    text: str = ""
-    caption: str = ""
-    photo: list[_File] = Field(default_factory=list)
-    document: _File | None = None
-    audio: _File | None = None
-    voice: _File | None = None
-    video: _File | None = None
-    video_note: _File | None = None
-    sticker: _File | None = None
-
-    def address(self) -> str:
-        """A reply in a plain group has a `message_thread_id` too, which `sendMessage` does not take."""
-        topic = self.is_topic_message and self.message_thread_id
-        return f"{self.chat.id}:{topic}" if topic else str(self.chat.id)
-
-    def media(self) -> list[Object]:
-        """By id alone, because a file's URL holds the bot's token."""
-        files = {
-            "image": self.photo[-1] if self.photo else None,
-            "document": self.document,
-            "audio": self.audio or self.voice,
-            "video": self.video or self.video_note,
-            "sticker": self.sticker,
-        }
-        return [
-            {"kind": kind, "id": file.file_id} | ({"content_type": file.mime_type} if file.mime_type else {})
-            for kind, file in files.items()
-            if file
-        ]
-
-
-class _Query(_Wire):
-    id: str
-    sender: _User = Field(alias="from")
-    message: _Message | None = None
-    data: str | None = None
-
-
-class _Update(_Wire):
-    update_id: int
-    message: _Message | None = None
-    callback_query: _Query | None = None
-
-
-def _message(id: str, message: _Message) -> Received:
-    text, media = message.text or message.caption, message.media()
-    if not message.sender or message.sender.is_bot or message.is_automatic_forward or not (text or media):
-        return Received()
-    return Received([Inbound(id, message.address(), str(message.sender.id), text, media=media)])
-
-
-def _tap(id: str, query: _Query) -> Received:
-    # The button spins until its query is answered, and a webhook's answer may be a call.
-    answer = jsonio.dumps({"method": "answerCallbackQuery", "callback_query_id": query.id})
-    received = Received([], answer, "application/json")
-    if query.message and query.data and not query.sender.is_bot:
-        received.turns.append(Inbound(id, query.message.address(), str(query.sender.id), button=query.data))
-    return received
+def _destination(address: str) -> Object:
+    if not (found := re.fullmatch(r"(-?[0-9]{1,20}|@\w+)(?::(dm:)?([0-9]{1,20}))?", address)):
+        raise Fault(
+            "A Telegram address is a chat's id or `@name`, with `:TOPIC` in a forum or `:dm:TOPIC` in a channel's "
+            "direct messages.",
+            "bad_input",
+        )
+    chat, direct, topic = found.groups()
+    key = "direct_messages_topic_id" if direct else "message_thread_id"
+    return {"chat_id": chat} | ({key: int(topic)} if topic else {})
 
 
 def _calls(message: Outbound) -> list[tuple[str, Object]]:
