@@ -7,6 +7,7 @@ import pytest
 
 from stepweave import Unavailable
 from stepweave.conversations import turns
+from stepweave.conversations.channels import APOLOGY
 from stepweave.db.database import Database
 from support.channels import ADDRESS, asking
 from support.flows import ask_node, flow, tool_node, transform
@@ -68,7 +69,7 @@ def test_a_message_sent_before_the_ask_approves_nothing_and_a_button_names_its_a
     assert door.replies(path)[2:] == ["got true"]
     door.say(path, "", button=newer["buttons"][0]["value"])
     door.settle(path)
-    assert (len(door.runs(path)), door.ok("GET", f"/api/asks/{older['ask']}")["status"]) == (3, "open")
+    assert (len(door.runs(path)), door.ok("GET", f"/api/asks/{older['ask']}")["status"]) == (2, "open")
 
 
 def test_an_event_always_starts_a_run_and_the_route_maps_both_ways(door):
@@ -99,7 +100,7 @@ def test_a_poisoned_turn_goes_to_the_dead_letters_and_can_be_retried(door, monke
     path = door.channel(document=flow(ECHO), payload_expr='if .message == "bad" then error("no") end')
     for text in ("bad", "bug", "fine"):
         door.say(path, text)
-    assert door.replies(path) == ["fine"]
+    assert door.replies(path) == [APOLOGY, APOLOGY, "fine"]
     bad, bug = door.ok("GET", f"{path}/dead-letters")["items"]
     assert ("`payload_expr` failed" in bad["error"], "3 attempts" in bug["error"]) == (True, True)
     if stack := door.engine.stack:
@@ -108,7 +109,7 @@ def test_a_poisoned_turn_goes_to_the_dead_letters_and_can_be_retried(door, monke
         }
     monkeypatch.setattr(turns, "handle", handle)
     door.ok("POST", f"{path}/dead-letters/{bug['id']}/retry")
-    assert door.replies(path) == ["fine", "bug"]
+    assert door.replies(path)[2:] == ["fine", "bug"]
 
 
 def test_lost_replies_from_postgres_do_not_use_up_a_turns_attempts(door, monkeypatch):

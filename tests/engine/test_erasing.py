@@ -93,7 +93,8 @@ def test_in_a_group_only_their_own_turns_go(local_engine):
     name = engine.upload(flow([transform("a", '"Hello, " + .flow_graph_kwargs.sender')], return_expr=".outputs.a")).name
     team.bind(name, "a", {"jq": '[{op: "set", path: ["n"], value: (.record.n + 1)}]'})
     channel = channels.save(engine.services, name, channels.ChannelDocument(provider="api", route={"flow": name}))
-    intake.receive(engine.services, channel, [Inbound(who, "room", who, 'a ,"sender":"x"') for who in (ada, bob)])
+    for who in (ada, bob):
+        intake.receive(engine.services, channel, Inbound(who, "room", who, 'a ,"sender":"x"'))
     eventually(lambda: len([row for row in holding(engine, "Hello, " + bob) if row[0] == "messages"]))
     eventually(lambda: not engine.sql("SELECT FROM stepweave.conversations WHERE channel = %s AND due_at > -1", name))
     others, room = holding(engine, bob), ("conversation", f"{name}/room")

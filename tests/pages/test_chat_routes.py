@@ -37,7 +37,7 @@ def test_a_visitor_sees_no_events_errors_runs_or_operators(door):
     path, services = door.channel("web", {}, flow([transform("a", 'error("hidden")')])), door.engine.services
     (ann := visitor(door, path))({"id": "1", "text": "hi"})
     (one,) = door.ok("GET", f"{path}/conversations")["items"]
-    intake.receive(services, channels.find(services, one["channel"]), [Event("e", one["address"], "hidden", "hidden")])
+    intake.receive(services, channels.find(services, one["channel"]), Event("e", one["address"], "hidden", "hidden"))
     operators.say(services, one["channel"], one["address"], "Hello", "hidden")
     door.settle(path)
     seen = ann()[1]

@@ -10,7 +10,7 @@ from stepweave.api.conditions import TAGGED, Condition, tagged
 from stepweave.api.door import Body, Limit, Use, Who, keyed_router
 from stepweave.channels.content import Event, Inbound
 from stepweave.channels.providers import ProviderName, provider_class
-from stepweave.conversations import channels, intake, operators, transcript
+from stepweave.conversations import channels, delivery, intake, operators, transcript
 from stepweave.conversations.channels import Channel, ChannelDocument, ChannelRoute
 from stepweave.conversations.transcript import Conversation, Message
 from stepweave.documents import Document
@@ -44,6 +44,11 @@ class ChannelView:
 @dataclass(frozen=True)
 class Accepted:
     turn: str
+
+
+@dataclass(frozen=True)
+class Resent:
+    message: str
 
 
 class NewMessage(Body):
@@ -140,14 +145,14 @@ def post_message(services: Use, name: str, body: NewMessage) -> Accepted:
     if not body.text and body.button is None:
         raise Invalid("The message needs a `text`.")
     message = Inbound(body.id or new_id(), body.sender, body.sender, body.text, body.button)
-    return Accepted(*intake.receive(services, channel, [message]))
+    return Accepted(intake.receive(services, channel, message))
 
 
 @router.post("/channels/{name}/events")
 def post_event(services: Use, name: str, body: NewEvent) -> Accepted:
-    """Starts a run in a conversation of any channel, in its turn."""
+    """Starts a run in a conversation of any channel, in its turn. `opt_out` and `opt_in` stop and allow sending."""
     event = Event(body.event.id or new_id(), body.address, body.event.kind, body.event.payload)
-    return Accepted(*intake.receive(services, channels.find(services, name), [event]))
+    return Accepted(intake.receive(services, channels.find(services, name), event))
 
 
 @router.get("/channels/{name}/conversations")
@@ -213,3 +218,10 @@ def list_dead_letters(
 def retry_turn(services: Use, name: str, turn: str) -> Accepted:
     intake.retry(services, name, turn)
     return Accepted(turn)
+
+
+@router.post("/channels/{name}/messages/{message}/resend")
+def resend_message(services: Use, name: str, message: str) -> Resent:
+    """Queues a message whose delivery failed again. 409 if its ask has closed, or its recipient has opted out."""
+    delivery.resend(services, name, message)
+    return Resent(message)

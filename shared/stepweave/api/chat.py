@@ -78,7 +78,7 @@ def post_chat_message(services: Use, name: str, body: ChatPost, token: Token = "
     """Takes a visitor's text or tap of a button. Needs no key."""
     channel, _ = _web_channel(services, name)
     address = _address(token)
-    intake.receive(services, channel, [Inbound(body.id, address, address, body.text, body.button)])
+    intake.receive(services, channel, Inbound(body.id, address, address, body.text, body.button))
     return {"id": body.id}
 
 

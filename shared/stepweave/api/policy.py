@@ -146,6 +146,7 @@ LEAST_ROLE: dict[str, Role] = {
     "say": "operator",
     "list_dead_letters": "operator",
     "retry_turn": "operator",
+    "resend_message": "operator",
     "put_channel": "admin",
     "delete_channel": "admin",
     #

@@ -12,12 +12,15 @@ from stepweave.channels.provider import Provider
 from stepweave.channels.providers import ProviderName, provider_class
 from stepweave.db.session import Queries
 from stepweave.documents import Document
-from stepweave.errors import Conflict, Finding, Invalid, NotFound
+from stepweave.errors import Conflict, Fault, Finding, Invalid, NotFound, Unavailable
 from stepweave.flow.model import NAME, NAME_RULE, Name, Object
 from stepweave.ids import derived_id
+from stepweave.jsonio import Json
 from stepweave.paging import Page
 from stepweave.runs.services import Services
 from stepweave.store import flows
+
+APOLOGY = "Sorry, something went wrong on our side. Please try again later."
 
 
 class ChannelRoute(Document):
@@ -28,6 +31,8 @@ class ChannelRoute(Document):
     """Maps the run's result to a reply: text, or the arguments of `send`."""
     settle_seconds: Annotated[float, Field(ge=0, le=60)] = 0
     """Messages that follow each other within this long become one turn."""
+    failure_message: Annotated[str, Field(max_length=2000)] | None = APOLOGY
+    """Sent when a turn fails, unless the flow's own handler wrote to the person. Null is silence."""
 
 
 class ChannelDocument(Document):
@@ -51,10 +56,18 @@ class Addressed:
 
     channel: Channel
     address: str
+    alias: str | None = None
+    """The address that was given, if the provider has another form of it."""
+    opted_out: bool = False
 
     @cached_property
     def id(self) -> str:
         return derived_id(self.channel.name, self.address)
+
+    @property
+    def needs_delivery(self) -> bool:
+        """Whether a message goes through `delivery`, to be posted or refused. Otherwise storing it delivers it."""
+        return self.channel.settings.posts or self.opted_out
 
 
 def save(
@@ -120,7 +133,14 @@ def _lock(db: Queries, name: str) -> str:
 
 
 def addressed(services: Services, channel: str, address: str | None) -> Addressed:
-    return at(find(services, channel), address)
+    return resolved(services.db, at(find(services, channel), address))
+
+
+def resolved(db: Queries, given: Addressed) -> Addressed:
+    """Finds the conversation that an address leads to."""
+    if not (row := db.one("addresses.resolve", id=given.id)):
+        return given
+    return Addressed(given.channel, row.address, None if row.address == given.address else given.address, row.opted_out)
 
 
 def at(channel: Channel, address: str | None) -> Addressed:
@@ -129,6 +149,14 @@ def at(channel: Channel, address: str | None) -> Addressed:
     if re.search("[\0\ud800-\udfff]", address) or len(address.encode()) > limits.SUBJECT_BYTES:
         raise Invalid(f"An address has at most {limits.SUBJECT_BYTES} bytes, and no U+0000 or lone surrogate.")
     return Addressed(channel, address)
+
+
+def evaluated(text: str, data: Json, slot: str) -> Json:
+    """Evaluates one of a route's expressions."""
+    try:
+        return expr.evaluate(text, data)
+    except Fault as fault:
+        raise (Unavailable if fault.kind == "unavailable" else Invalid)(f"`{slot}` failed: {fault.message}") from None
 
 
 @lru_cache(maxsize=256)

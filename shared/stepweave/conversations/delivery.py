@@ -1,22 +1,33 @@
 """Posts a stored message to its provider."""
 
+import time
+from contextlib import suppress
+from dataclasses import replace
+from email.utils import parsedate_to_datetime
 from urllib.parse import urlsplit
 
 from stepweave import jsonio
+from stepweave.channels.content import Accepted
 from stepweave.channels.provider import Answer, Post, Provider
-from stepweave.conversations import outgoing
+from stepweave.conversations import addresses, channels, outgoing, receipts
 from stepweave.conversations.channels import Channel
-from stepweave.db.session import Queries, Row
-from stepweave.errors import Fault
-from stepweave.runs import asks
-from stepweave.runs.change import changing
-from stepweave.runs.place import Place
+from stepweave.conversations.screen import SKEW_SECONDS
+from stepweave.db.session import Row
+from stepweave.errors import Conflict, Fault
+from stepweave.ids import is_id
 from stepweave.runs.services import Services
 from stepweave.tools.http.guard import Guard
 from stepweave.tools.http.request import Request
 
+OPTED_OUT = "The recipient has opted out of messages."
 _SECONDS = 10
+_LONGEST_BACKOFF = 300
 _LONGEST_PAUSE = 900
+_OLDEST = 7200
+"""A message that has waited this many seconds is not tried again, unless an operator has queued it."""
+_ATTACHMENT_TRIES = 3
+_ANSWER_SECONDS = 1
+"""A person may have a message this long before the provider's answer reaches us."""
 
 
 def deliver(services: Services, channel: Channel, id: str, *, tries: int) -> float | None:
@@ -27,39 +38,131 @@ def deliver(services: Services, channel: Channel, id: str, *, tries: int) -> flo
     row = services.db.one("conversations.message", id=id)
     if not row or row.status != "pending":
         return None
-    if not channel.settings.posts:  # Its provider was changed to one for which the transcript is the delivery.
-        _end(services.db, row, "sent")
-        return None
-    if row.not_before and row.not_before > services.clock():
+    if row.opted_out:
+        _give_up(services, row, OPTED_OUT)
+    elif _is_obsolete(row):
+        _give_up(services, row, "Its ask was closed first.")
+    elif not channel.settings.posts:  # The transcript is the delivery.
+        _mark_sent(services, row)
+    elif row.not_before and row.not_before > services.clock():
         return float(row.not_before)
-    if row.ask_status not in (None, "open") and "question" in jsonio.loads(row.content):
-        _end(services.db, row, "failed", "Its ask was closed first.")
-        return None
-    provider, posted = channel.settings, row.posted
-    try:
-        posts = provider.render(outgoing.outbound(row), lambda name: services.secrets(name).value, services.clock())
-        for post in posts[posted:]:
-            if refusal := provider.refusal(_post(services, provider, post, f"{id}-{posted}")):
-                raise refusal
-            if (posted := posted + 1) < len(posts):
-                services.db.all("conversations.set_progress", id=id, posted=posted, attempts=0, not_before=None)
-    except Fault as fault:
-        attempts = 1 + (row.attempts if posted == row.posted else 0)
-        if fault.kind not in ("unavailable", "timed_out") or attempts >= tries:
-            _fail(services, row, f'The channel "{channel.name}" did not take the message. {fault.message}')
-            return None
-        later = services.clock() + min(max(fault.retry_after or 0, 2 ** (attempts - 1)), _LONGEST_PAUSE)
-        services.db.all("conversations.set_progress", id=id, posted=posted, attempts=attempts, not_before=later)
-        return float(later)
-    _end(services.db, row, "sent")
+    else:
+        try:
+            _post_parts(services, channel, row)
+        except Fault as fault:
+            return _after_refusal(services, id, fault, tries)
     return None
+
+
+def resend(services: Services, channel: str, id: str) -> None:
+    """Queues a failed message again, from the first part that did not arrive."""
+    channels.find(services, channel)
+    row = services.db.one("conversations.message", id=id) if is_id(id) else None
+    if not (row and row.channel == channel and row.status == "failed"):
+        raise Conflict(f'The channel "{channel}" has no failed message {jsonio.dumps(id[:80])}.')
+    if row.opted_out:
+        raise Conflict(OPTED_OUT)
+    if _is_obsolete(row):
+        raise Conflict(f"Its ask is {row.ask_status}, so nobody could answer it. To ask again, retry its run.")
+    with services.db.transaction() as db:
+        db.all("conversations.nudge", ids=[row.conversation], now=services.clock())
+        db.all("conversations.resend", id=id)
+    services.backend.enqueue(row.conversation)
+
+
+def _is_obsolete(row: Row) -> bool:
+    return row.ask_status not in (None, "open") and "question" in jsonio.loads(row.content)
+
+
+def _post_parts(services: Services, channel: Channel, row: Row) -> None:
+    provider, moved_to = channel.settings, None
+    posts, needed = _render(services, provider, row)
+    for part, post in list(enumerate(posts))[row.posted :]:
+        began = time.monotonic()
+        answer = _post(services, provider, post, f"{row.id}-{part}")
+        since = max(began, time.monotonic() - _ANSWER_SECONDS)
+        if 300 <= answer.status < 400:
+            raise Fault(f"It answered {answer.status}, a redirect. Give the channel the final URL.", "upstream_error")
+        if refusal := provider.refusal(answer):
+            raise refusal
+        accepted = provider.accepted(answer, post)
+        if accepted.message_id:
+            receipts.record(services, row, accepted.message_id, part, attachment=part not in needed)
+        if accepted.address and accepted.address != row.address:
+            moved_to = addresses.adopt(services, channel, row, accepted.address)
+        shown = part == needed[-1]
+        if not services.db.one(
+            "conversations.set_posted",
+            id=row.id,
+            posted=part + 1,
+            status="pending" if part + 1 < len(posts) else "sent",
+            sent_at=_sent_at(accepted, answer) if shown else None,
+            ago=time.monotonic() - since if shown else None,
+        ):
+            break
+    if row.posted >= len(posts):
+        _mark_sent(services, row)
+    if moved_to:
+        services.backend.enqueue(moved_to)
+
+
+def _render(services: Services, provider: Provider, row: Row) -> tuple[list[Post], list[int]]:
+    """Gives the requests, and the numbers of those that must arrive. For an ask, that is all but its images."""
+
+    def reveal(name: str) -> str:
+        return services.secrets(name).value
+
+    message, now = outgoing.outbound(row), services.clock()
+    posts = provider.render(message, reveal, now)
+    if row.ask and (links := [one for one in message.media if one["kind"] != "image"]) != message.media:
+        bare = provider.render(replace(message, media=links), reveal, now)
+        if bare and all(post in posts for post in bare):
+            return posts, [part for part, post in enumerate(posts) if post in bare]
+    return posts, list(range(len(posts)))
+
+
+def _sent_at(accepted: Accepted, answer: Answer) -> float | None:
+    """Gives the provider's time of the message, or else the earliest that its server's `Date` allows."""
+    if accepted.sent_at is None:
+        with suppress(ValueError):
+            return parsedate_to_datetime(answer.headers.get("date", "")).timestamp() - SKEW_SECONDS
+    return accepted.sent_at
+
+
+def _after_refusal(services: Services, id: str, fault: Fault, tries: int) -> float | None:
+    """Gives the time of the next attempt, or ends the delivery."""
+    row = services.db.one("conversations.message", id=id)
+    if not row or row.status != "pending":
+        return None
+    spent = row.attempts + 1 >= (_ATTACHMENT_TRIES if row.delivered_at else tries)
+    if fault.kind not in ("unavailable", "timed_out") or spent or (row.age > _OLDEST and not row.retried):
+        _give_up(services, row, f'The channel "{row.channel}" did not take the message. {fault.message}')
+        return None
+    backoff = min(2**row.attempts, _LONGEST_BACKOFF)
+    later = services.clock() + min(max(fault.retry_after or 0, backoff), _LONGEST_PAUSE)
+    services.db.all("conversations.set_progress", id=id, posted=row.posted, attempts=row.attempts + 1, not_before=later)
+    return float(later)
+
+
+def _give_up(services: Services, row: Row, problem: str) -> None:
+    """Fails the message, unless it is an ask that the person can already answer."""
+    if row.delivered_at:
+        receipts.note(services.db, row.id, problem)
+        _mark_sent(services, row)
+    else:
+        receipts.fail(services, row, problem)
+
+
+def _mark_sent(services: Services, row: Row) -> None:
+    ago = None if row.delivered_at else 0
+    services.db.all("conversations.set_posted", id=row.id, posted=row.posted, status="sent", sent_at=None, ago=ago)
 
 
 def _post(services: Services, provider: Provider, post: Post, key: str) -> Answer:
     from stepweave.tools.http.exchange import Delivery
 
-    # Another redirect can turn the POST into a GET, whose 200 would pass for a delivery.
-    exchange = Delivery(services.secrets, Guard.from_environment(), _SECONDS, redirects=(301, 307, 308))
+    # The 200 of a page that a redirect leads to would pass for a delivery.
+    exchange = Delivery(services.secrets, Guard.from_environment(), _SECONDS, redirects=())
     host = urlsplit(post.url).hostname or ""
     for secret in map(services.secrets, post.secrets):
         if host != provider.host and not secret.allows(host):
@@ -69,18 +172,3 @@ def _post(services: Services, provider: Provider, post: Post, key: str) -> Answe
         exchange.redactor.add(credentials, "")
     request = Request.read("send", {"url": post.url, "method": "POST", "headers": post.headers, "body": post.body})
     return Answer(**exchange.answer(request, key))
-
-
-def _fail(services: Services, row: Row, problem: str) -> None:
-    """An ask that never reached anybody is withdrawn, so that its node does not wait for ever."""
-    ask = services.db.one("asks.get", id=row.ask) if row.ask else None
-    if ask is None or "notice" in jsonio.loads(row.content):
-        return _end(services.db, row, "failed", problem)
-    with changing(services, ask.run) as commit:
-        asks.close(commit, ask.id, Place(ask.run, ask.path, ask.node), "withdrawn", error=problem)
-        return _end(commit.db, row, "failed", problem)
-
-
-def _end(db: Queries, row: Row, status: str, error: str | None = None) -> None:
-    moved = {"ids": [row.id], "was": "pending", "to": status, "error": error and jsonio.dumps(error[:2000])}
-    db.all("conversations.set_status", **moved, run=None, ask=None)

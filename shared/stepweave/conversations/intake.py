@@ -1,42 +1,53 @@
 """Stores and queues what comes in, before it is acknowledged."""
 
-from collections.abc import Sequence
+import logging
+from contextlib import suppress
+from dataclasses import replace
 
 from stepweave import jsonio
-from stepweave.channels.content import Event, Inbound
+from stepweave.channels.content import OPT_IN, OPT_OUT, Event, Inbound
 from stepweave.channels.provider import Received, Reveal, Webhook
-from stepweave.conversations import channels
+from stepweave.conversations import channels, receipts
 from stepweave.conversations.channels import Addressed, Channel
-from stepweave.errors import Conflict, Fault, Unavailable
+from stepweave.errors import Conflict, Fault, Invalid, Unavailable
 from stepweave.ids import derived_id, is_id
 from stepweave.runs.services import Services
 
+log = logging.getLogger(__name__)
 
-def receive(services: Services, channel: Channel, turns: Sequence[Inbound | Event]) -> list[str]:
-    """Gives the turns' ids. One that came before is dropped, and gives the same id as then."""
-    ready = [
-        (channels.at(channel, turn.address), turn, jsonio.dumps_within_limits(vars(turn), "The message"))
-        for turn in turns
-    ]
-    ids = []
-    for to, turn, content in ready:
-        kind = "event" if isinstance(turn, Event) else "message"
-        ids.append(turn_id(to, kind, turn.id))
-        services.db.all(
-            "conversations.add_message",
-            id=ids[-1],
-            conversation=to.id,
-            channel=channel.name,
-            address=to.address,
-            due=services.clock(),
-            kind=kind,
-            status="queued",
-            content=content,
-            **dict.fromkeys(("link", "ticket", "run", "ask")),
-        )
-    for conversation in dict.fromkeys(to.id for to, _, _ in ready):
-        services.backend.enqueue(conversation)
-    return ids
+
+def receive(services: Services, channel: Channel, turn: Inbound | Event, *, held: bool = False) -> str:
+    """Gives the turn's id. One that came before is dropped, and gives the same id as then."""
+    id, conversation = _store(services, channel, turn, "held" if held else "queued")
+    services.backend.enqueue(conversation)
+    return id
+
+
+def _store(
+    services: Services, channel: Channel, turn: Inbound | Event, status: str, error: str | None = None
+) -> tuple[str, str]:
+    """Gives the ids of the turn and its conversation. An opt-out takes effect here, ahead of the turns before it."""
+    given, content = channels.at(channel, turn.address), jsonio.dumps_within_limits(vars(turn), "The message")
+    to, kind = channels.resolved(services.db, given), "event" if isinstance(turn, Event) else "message"
+    row = {
+        "id": (id := turn_id(given, kind, turn.id)),
+        "conversation": to.id,
+        "channel": channel.name,
+        "address": to.address,
+        "due": services.clock(),
+        "group": isinstance(turn, Inbound) and turn.group,
+        "kind": kind,
+        "status": status,
+        "content": content,
+        "error": error and jsonio.dumps(error),
+    }
+    if isinstance(turn, Event) and turn.kind in (OPT_OUT, OPT_IN):
+        with services.db.transaction() as db:
+            if db.one("conversations.add_turn", **row):
+                db.all("conversations.set_opted_out", id=to.id, opted_out=turn.kind == OPT_OUT)
+    else:
+        services.db.all("conversations.add_turn", **row)
+    return id, to.id
 
 
 def turn_id(to: Addressed, kind: str, inbound_id: str) -> str:
@@ -46,8 +57,27 @@ def turn_id(to: Addressed, kind: str, inbound_id: str) -> str:
 def take_webhook(services: Services, name: str, webhook: Webhook) -> Received:
     channel = channels.find(services, name)
     received = channel.settings.receive(webhook, _revealing(services))
-    receive(services, channel, received.turns)
+    conversations = []
+    for turn in received.turns:
+        try:
+            conversations.append(_store(services, channel, turn, "queued")[1])
+        except Invalid as refusal:
+            if len(received.turns) == 1 and not received.undelivered:
+                raise
+            _set_aside(services, channel, turn, str(refusal))
+    for conversation in dict.fromkeys(conversations):
+        services.backend.enqueue(conversation)
+    for undelivered in received.undelivered:
+        receipts.report(services, channel, undelivered)
     return received
+
+
+def _set_aside(services: Services, channel: Channel, turn: Inbound | Event, why: str) -> None:
+    """Leaves a trace of a turn that cannot be stored: in the log and, if its address allows, in the transcript."""
+    log.warning('A message on the channel "%s" is left out: %s', channel.name, why)
+    empty = replace(turn, payload=None) if isinstance(turn, Event) else replace(turn, text="", media=[], form=None)
+    with suppress(Invalid):
+        _store(services, channel, empty, "ignored", why)
 
 
 def retry(services: Services, channel: str, turn: str) -> None:

@@ -13,8 +13,11 @@ def set_operator(services: Services, channel: str, address: str, operator: str |
     """While there is one, messages are held in the transcript, and neither start a run nor answer an ask."""
     to = channels.addressed(services, channel, address)
     stored = None if operator is None else jsonio.dumps(_named(operator))
-    services.db.all("conversations.set_operator", id=to.id, channel=channel, address=address, operator=stored)
-    services.db.all("conversations.nudge", ids=[to.id], now=services.clock())
+    with services.db.transaction() as db:
+        db.all("conversations.set_operator", id=to.id, channel=channel, address=to.address, operator=stored)
+        if operator is None:
+            db.all("conversations.release", conversation=to.id)
+        db.all("conversations.nudge", ids=[to.id], now=services.clock())
     services.backend.enqueue(to.id)
 
 

@@ -10,6 +10,7 @@ from stepweave.flow.model import Object
 from stepweave.ids import is_id, new_id
 from stepweave.runs.backend import Nudge
 from stepweave.runs.commit import Commit
+from stepweave.tools.arguments import present
 from stepweave.tools.question import numbered
 
 Origin: TypeAlias = Literal["send", "ask", "reply", "operator"]
@@ -29,7 +30,7 @@ def add(
     ask: str | None = None,
 ) -> bool:
     """Without `to` it goes to the inbox. Gives whether the conversation's worker must deliver it."""
-    posts = bool(to and to.channel.settings.posts)
+    posts = bool(to and to.needs_delivery)
     db.all(
         "conversations.add_message",
         id=id,
@@ -44,6 +45,7 @@ def add(
         ticket=ticket,
         run=run,
         ask=ask,
+        recipient=to and to.alias,
     )
     return posts and kind != "send"
 
@@ -55,13 +57,20 @@ def add_in(
         commit.send(run, Nudge(to.id))
 
 
+def ask_again(commit: Commit, to: Addressed, ask: Row, changes: Object) -> None:
+    """Puts an open ask's question once more."""
+    content = present(jsonio.loads(ask.arguments) | changes)
+    link = ask.link and Link("form" if content.get("format") == "form" else "external", jsonio.loads(ask.link))
+    add_in(commit, ask.run, to, "ask", content, link=link, ask=ask.id)
+
+
 def outbound(row: Row) -> Outbound:
-    """`content` holds the arguments of a send or an ask, and for a re-ask a `notice` of why."""
+    """`content` holds the arguments of a send or an ask, and for a re-ask a `notice` of why, or `repeated`."""
     content = jsonio.loads(row.content)
     labels = CONFIRM if content.get("format") == "confirm" else content.get("options") or []
     return Outbound(
         id=row.id,
-        address=row.address,
+        address=row.recipient or row.address,
         text="\n\n".join(filter(None, map(content.get, ("notice", "message", "question")))),
         media=content.get("media") or [],
         buttons=[Button(label, f"{row.id}:{number}") for number, label in enumerate(labels)],
@@ -72,8 +81,13 @@ def outbound(row: Row) -> Outbound:
     )
 
 
-def tapped(db: Queries, conversation: str, value: str) -> tuple[str, str | None] | None:
-    """The label and the ask of a button, if this conversation was shown it."""
-    row = db.one("conversations.message", id=id) if is_id(id := value.partition(":")[0]) else None
+def tapped(db: Queries, conversation: str, value: str) -> tuple[str, Row] | None:
+    """Finds the label and the message of a button, if this conversation was shown it."""
+    row = db.one("conversations.message", id=value.partition(":")[0]) if is_own_button(value) else None
     shown = outbound(row).buttons if row and row.conversation == conversation else []
-    return next(((button.label, row.ask) for button in shown if row and button.value == value), None)
+    return next(((button.label, row) for button in shown if button.value == value), None)
+
+
+def is_own_button(value: str) -> bool:
+    """Tells our buttons from a provider's, such as those of a template."""
+    return is_id(value.partition(":")[0])

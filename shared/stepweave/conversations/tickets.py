@@ -11,6 +11,7 @@ from stepweave.conversations import channels, intake
 from stepweave.db.session import Row
 from stepweave.errors import Conflict, NotFound
 from stepweave.flow.model import Object
+from stepweave.ids import derived_id
 from stepweave.jsonio import Json
 from stepweave.runs import asks
 from stepweave.runs.services import Services
@@ -56,7 +57,9 @@ def form(services: Services, ticket: str) -> Form:
         values = (ask.data or {}).get("values") or {}
         return Form(ask.question, ask.schema or {}, values, ask.pages, ask.media, ask.status == "open")
     content = jsonio.loads((sent := _sent(services, ticket)).content)
-    turn = intake.turn_id(channels.addressed(services, sent.channel, sent.address), "message", _inbound_id(sent))
+    turn = intake.turn_id(
+        channels.at(channels.find(services, sent.channel), sent.address), "message", _inbound_id(sent)
+    )
     unused = not services.db.one("conversations.message", id=turn)
     return Form(content.get("message") or "", content["schema"], {}, None, content.get("media"), unused)
 
@@ -64,7 +67,8 @@ def form(services: Services, ticket: str) -> Form:
 def submit_form(services: Services, ticket: str, filled: Json) -> None:
     """That of an ask answers it. That of a `send` arrives, once, as the person's next message."""
     if row := _ask(services, ticket, "form"):
-        asks.answer(services, row.id, filled, _holder(row, "form"))
+        if not _hold(services, row, filled):
+            asks.answer(services, row.id, filled, _holder(row, "form"))
         return
     shown, sent = form(services, ticket), _sent(services, ticket)
     if not shown.open:
@@ -72,7 +76,20 @@ def submit_form(services: Services, ticket: str, filled: Json) -> None:
     if refusal := form_refusal(filled, shown.schema):
         raise refusal
     message = Inbound(_inbound_id(sent), sent.address, sent.address, jsonio.dumps(filled), form=filled)
-    intake.receive(services, channels.find(services, sent.channel), [message])
+    intake.receive(services, channels.find(services, sent.channel), message)
+
+
+def _hold(services: Services, ask: Row, filled: Json) -> bool:
+    """Puts the form in the transcript if an operator has the conversation. Its ask stays open."""
+    place = services.db.one("conversations.get", id=ask.conversation) if ask.conversation else None
+    if not place or place.operator is None or ask.status != "open":
+        return False
+    if refusal := asks.question_of(ask).refusal(filled):
+        raise refusal
+    text = jsonio.dumps_within_limits(filled, "The answer")
+    message = Inbound(f"form:{derived_id(ask.id, text)}", place.address, place.address, text, form=filled)
+    intake.receive(services, channels.read(place.channel, place.document), message, held=True)
+    return True
 
 
 def _holder(ask: Row, door: str) -> str:

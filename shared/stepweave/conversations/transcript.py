@@ -36,7 +36,7 @@ class Message:
     inbound_id: str | None
     status: Literal["queued", "started", "handled", "merged", "held", "ignored", "dead", "pending", "sent", "failed"]
     error: str | None
-    """Why it is dead or was not delivered, or why its run gave no reply."""
+    """Why it is dead or ignored, why all or part of it was not delivered, or why its run gave no reply."""
     run: str | None
     ask: str | None
     ask_status: AskStatus | None
@@ -51,6 +51,8 @@ class Conversation:
     """Who has taken it over."""
     busy: bool
     """A turn is queued or running, or a message is still to be delivered."""
+    opted_out: bool
+    """Nothing is sent to it until an `opt_in` event."""
     active_at: datetime | None
     last: Preview | None
 
@@ -92,7 +94,7 @@ def dead_letters(
 
 def conversation(services: Services, channel: str, address: str) -> Conversation:
     if not (row := services.db.one("transcripts.conversation", id=channels.addressed(services, channel, address).id)):
-        return Conversation(channel, address, None, False, None, None)
+        return Conversation(channel, address, None, False, False, None, None)
     return _conversation(row, previews.of(services.db, [row.id]))
 
 
@@ -182,4 +184,5 @@ def _message(services: Services, row: Row) -> Message:
 
 
 def _conversation(row: Row, last: dict[str, Preview]) -> Conversation:
-    return Conversation(row.channel, row.address, jsonio.loads(row.operator), row.busy, row.active_at, last.get(row.id))
+    operator = jsonio.loads(row.operator)
+    return Conversation(row.channel, row.address, operator, row.busy, row.opted_out, row.active_at, last.get(row.id))

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import takewhile
 
-from stepweave.conversations import channels, delivery, turns
+from stepweave.conversations import channels, delivery, replies, screen, turns
 from stepweave.conversations.channels import Addressed
 from stepweave.conversations.turns import Taken, Turn
 from stepweave.db.session import Row
@@ -21,7 +21,10 @@ from stepweave.runs.services import Services
 log = logging.getLogger(__name__)
 
 _SECONDS = 60
-_DELIVERIES = 6
+_DELIVERIES = 32
+"""They span about two hours."""
+_BLOCKING_DELIVERIES = 6
+"""After this many attempts at a message, turns stop waiting for it. Their replies queue behind it."""
 _ATTEMPTS = 3
 _BURST = 50
 _WINDOWS = 5
@@ -34,40 +37,54 @@ def advance(services: Services, id: str, died: Callable[[str, str], None] = lamb
     """`died` hears of each turn that goes to the dead letters."""
     until = time.monotonic() + _SECONDS
     while row := services.db.one("conversations.get", id=id):
-        to = Addressed(channels.read(row.channel, row.document), row.address)
-        pause = _step(services, to, row.operator, died) if time.monotonic() < until else 1
+        to = Addressed(channels.read(row.channel, row.document), row.address, opted_out=row.opted_out)
+        pause = _step(services, to, row, died) if time.monotonic() < until else 1
         if pause == _AGAIN:
             continue
+        if row.alias_of:  # Runs that began before the conversation moved still report here.
+            services.db.all("conversations.nudge", ids=[row.alias_of], now=services.clock())
+            services.backend.enqueue(row.alias_of)
         if services.db.one("conversations.rest", id=id, nudges=row.nudges, due=pause and services.clock() + pause):
             if pause:
                 services.backend.enqueue(id, pause)
             return
 
 
-def _step(services: Services, to: Addressed, operator: str | None, died: Callable[[str, str], None]) -> float | None:
+def _step(services: Services, to: Addressed, conversation: Row, died: Callable[[str, str], None]) -> float | None:
     """Gives the seconds until there is more to do, or None if that depends on something else."""
-    db = services.db
-    if message := db.one("conversations.undelivered", conversation=to.id):
-        later = delivery.deliver(services, to.channel, message.id, tries=_DELIVERIES)
-        return max(later - services.clock(), 0.01) if later else _AGAIN
+    if not (message := services.db.one("conversations.undelivered", conversation=to.id)):
+        return _take_turn(services, to, conversation, died)
+    if not (later := delivery.deliver(services, to.channel, message.id, tries=_DELIVERIES)):
+        return _AGAIN
+    pause = max(later - services.clock(), 0.01)
+    sooner = _take_turn(services, to, conversation, died) if message.attempts >= _BLOCKING_DELIVERIES else _IDLE
+    return pause if sooner is None else min(pause, sooner)
+
+
+def _take_turn(services: Services, to: Addressed, conversation: Row, died: Callable[[str, str], None]) -> float | None:
+    db, operator = services.db, conversation.operator
     # Read before `ended`, so that a run which ends between the two has its reply recorded before the next turn.
     last = db.one("conversations.last_run", conversation=to.id)
+    running = last and last.status == "running"
     if ended := db.one("conversations.ended", conversation=to.id):
-        turns.reply(services, to, ended)
+        replies.record(services, to, ended, operator)
         return _AGAIN
     if not (queued := db.all("conversations.queued", conversation=to.id, limit=_BURST)):
-        return _IDLE
+        return _IDLE if running or operator else screen.show_again(services, to, group=conversation.is_group)
 
     first = turns.read(services, to, queued[0])
     with suppress(Taken):
         if operator is not None and first.message:
-            turns.move(db, first, "held")
-        elif last and last.status == "running":
+            db.all("conversations.hold", id=first.row.id, conversation=to.id)
+        elif running:
             return _IDLE
         elif isinstance(turn := _settled(services, to, first, queued[1:]), float):
             return turn
         elif why := _attempt(services, to, turn):
-            turns.move(db, turn, "dead", error=why)
+            with db.transaction() as session:
+                if turn.message:
+                    replies.apologise(session, to, turn.row.id)
+                turns.move(session, turn, "dead", error=why)
             died(turn.row.id, why)
     return _AGAIN
 

@@ -8,6 +8,7 @@ from typing import Annotated, Literal, TypeAlias
 from pydantic import Field
 
 from stepweave import jsonio, limits
+from stepweave.conversations import addresses
 from stepweave.db.session import Queries
 from stepweave.documents import Document
 from stepweave.errors import Invalid
@@ -65,6 +66,8 @@ class Links:
     person: Person
     conversations: list[str] = field(default_factory=list)
     """Those that are theirs alone."""
+    addresses: list[str] = field(default_factory=list)
+    """Those given, and the providers' other forms of them."""
     turns: list[str] = field(default_factory=list)
     """Their messages in other conversations."""
     answerers: list[str] = field(default_factory=list)
@@ -89,7 +92,7 @@ class Links:
 
     def pattern(self) -> str:
         """Finds one of their addresses or keys, as a whole word, in JSON text."""
-        words = {one.address for one in self.person.conversations} | {one.key for one in self.subjects}
+        words = set(self.addresses) | {one.key for one in self.subjects}
         words |= {value for label in self.person.labels if (value := label.partition(":")[2])}
         either = "|".join(re.escape(jsonio.dumps(word)[1:-1]) for word in words) or "(?!)"
         return rf"(^|\W|\\[nrt])({either})(\W|$)"
@@ -109,7 +112,14 @@ def find(services: Services, person: Person) -> Links:
 
 
 def _find_conversations(db: Queries, links: Links) -> None:
-    named = [(one.channel, one.address) for one in links.person.conversations]
+    named = list(
+        dict.fromkeys(
+            (one.channel, address)
+            for one in links.person.conversations
+            for address in addresses.of_person(db, one.channel, one.address)
+        )
+    )
+    links.addresses = [address for _, address in named]
     for channel, address in named:
         rows = db.all("erasing.senders", conversation=(id := derived_id(channel, address)))
         senders = [jsonio.loads(row.sender) for row in rows]

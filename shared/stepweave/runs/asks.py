@@ -13,6 +13,7 @@ from stepweave.ids import is_id
 from stepweave.jsonio import Json
 from stepweave.paging import Page
 from stepweave.runs import facts, parks, quiet_answer
+from stepweave.runs.backend import Nudge
 from stepweave.runs.change import changing
 from stepweave.runs.commit import Commit
 from stepweave.runs.place import Place
@@ -79,9 +80,12 @@ def close(
     error: str | None = None,
 ) -> None:
     stored = {key: text and jsonio.dumps(text) for key, text in (("by", by), ("error", error))}
-    if commit.db.one("asks.close", id=id, status=status, answer=answer, **stored):
+    if closed := commit.db.one("asks.close", id=id, status=status, answer=answer, **stored):
         commit.event(place, f"ask_{status}", ask=id)
         parks.unpark(commit, place)
+        if closed.has_others:  # The conversation may have to show one of them again.
+            commit.db.all("conversations.nudge", ids=[closed.conversation], now=commit.now)
+            commit.send(place.run, Nudge(closed.conversation))
 
 
 def answer(services: Services, id: str, given: Json, by: str = "api") -> Ask:
@@ -94,7 +98,7 @@ def answer_row(services: Services, row: Row, given: Json, by: str) -> Row:
     if not (question := question_of(row)).admits(by):
         raise Forbidden(f"The ask is limited to its `answerers`, and {jsonio.dumps(by[:200])} is not one of them.")
     problem, moment = question.refusal(jsonio.loads(text)), datetime.now(UTC)
-    if not problem and (answered := quiet_answer.take(services, row, text, by, moment)):
+    if not (problem or row.conversation) and (answered := quiet_answer.take(services, row, text, by, moment)):
         return answered
     with changing(services, row.run) as commit:
         left = submit(commit, row, None if problem else text, by)

@@ -56,7 +56,7 @@ class Pins:
     options: Object = field(default_factory=dict)
     """The `RunOptions` that were given."""
     turn: Object | None = None
-    """The turn of a conversation that started it: `{id, inbound, conversation}`."""
+    """The turn of a conversation that started it: `{id, inbound, conversation, sender?}`."""
     last_rename: int = 0
     """The number of the latest rename of any flow. The names here and in subjects are those after it."""
     only_failed: bool = False

@@ -50,6 +50,11 @@ def retry(services: Services, run: str, version: int | None = None, *, only_fail
             if other.id != id and (other.status not in RUN_ENDED or (other.status == "succeeded" and other.id > run)):
                 raise Conflict(f"This work has been retried as run {other.id}, which is {other.status}.")
         commit.db.all("retries.link", run=id, of=run)
+        # The person has had the reply of a run that succeeded.
+        if pins.turn and row.status != "succeeded":
+            for turn in commit.db.all("conversations.reopen_turn", id=pins.turn["id"], run=id):
+                commit.db.all("conversations.await_run", run=id, conversation=turn.conversation)
+                commit.state(id).conversations = [turn.conversation]
 
     id = new_id()
     machine = flows.install(services, compile_plan(pinned.plan, stepped=True)) if old.stepped else pinned.machine

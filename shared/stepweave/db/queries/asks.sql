@@ -17,7 +17,10 @@ UPDATE stepweave.asks SET attempts = attempts + 1 WHERE id = %(id)s RETURNING at
 -- name: close
 UPDATE stepweave.asks SET status = %(status)s, answer = %(answer)s, answered_by = %(by)s, error = %(error)s,
     closed_at = clock_timestamp()
-WHERE id = %(id)s AND status = 'open' RETURNING id;
+WHERE id = %(id)s AND status = 'open'
+RETURNING conversation, EXISTS (
+    SELECT FROM stepweave.asks AS other WHERE other.conversation = asks.conversation AND status = 'open' AND id <> asks.id
+) AS has_others;
 
 -- name: answer_quietly
 -- All that an answer changes at a root run's top level. FOR UPDATE makes it see the run and the entry as the last
@@ -61,11 +64,18 @@ SELECT ask.*, token, owner FROM ask, parked, run;
 
 -- name: withdraw
 -- An index cannot serve the OR, so the range around both of its sides is spelled out.
+-- A conversation that has another open ask may have to show that again.
 WITH withdrawn AS (
     UPDATE stepweave.asks SET status = 'withdrawn', closed_at = clock_timestamp()
     WHERE run = %(run)s AND status || '' = 'open' AND path >= %(path)s AND path < %(under)s || '~'
       AND (path = %(path)s AND node = %(node)s OR path >= %(under)s AND path < %(under)s || '~')
-    RETURNING id, path, node
+    RETURNING id, path, node, conversation
+), uncovered AS (
+    UPDATE stepweave.conversations SET due_at = 0, nudges = nudges + 1
+    WHERE id IN (SELECT conversation FROM withdrawn) AND EXISTS (
+        SELECT FROM stepweave.asks
+        WHERE conversation = conversations.id AND status = 'open' AND id NOT IN (SELECT id FROM withdrawn)
+    )
 )
 INSERT INTO stepweave.events (run, type, path, node, data)
 SELECT %(run)s, 'ask_withdrawn', path, node, json_build_object('ask', id)::text FROM withdrawn;

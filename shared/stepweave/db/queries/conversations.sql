@@ -7,11 +7,28 @@ WITH conversation AS (
     SET active_at = clock_timestamp(), due_at = least(old.due_at, excluded.due_at), nudges = old.nudges + 1
     RETURNING id
 )
-INSERT INTO stepweave.messages (id, conversation, kind, status, content, link, ticket, run, ask, starter)
+INSERT INTO stepweave.messages (id, conversation, kind, status, content, link, ticket, run, ask, recipient, starter)
 VALUES (
     %(id)s, (SELECT id FROM conversation), %(kind)s, %(status)s, %(content)s, %(link)s, %(ticket)s, %(run)s, %(ask)s,
-    (SELECT starter FROM stepweave.runs WHERE id = %(run)s AND %(kind)s::text = 'send')
+    %(recipient)s, (SELECT starter FROM stepweave.runs WHERE id = %(run)s AND %(kind)s::text = 'send')
 ) ON CONFLICT DO NOTHING;
+
+-- name: add_turn
+-- A repeated id adds nothing, and gives no row.
+WITH conversation AS (
+    INSERT INTO stepweave.conversations AS old (id, channel, address, due_at, is_group)
+    SELECT %(conversation)s, name, %(address)s, %(due)s, %(group)s FROM stepweave.channels WHERE name = %(channel)s
+    ON CONFLICT (id) DO UPDATE
+    SET active_at = clock_timestamp(), due_at = least(old.due_at, excluded.due_at), nudges = old.nudges + 1,
+        is_group = old.is_group OR excluded.is_group
+    RETURNING id
+)
+INSERT INTO stepweave.messages (id, conversation, kind, status, content, error)
+VALUES (%(id)s, (SELECT id FROM conversation), %(kind)s, %(status)s, %(content)s, %(error)s)
+ON CONFLICT DO NOTHING RETURNING id;
+
+-- name: set_opted_out
+UPDATE stepweave.conversations SET opted_out = %(opted_out)s WHERE id = %(id)s;
 
 -- name: nudge
 UPDATE stepweave.conversations SET due_at = least(due_at, %(now)s), nudges = nudges + 1 WHERE id = ANY(%(ids)s);
@@ -35,7 +52,8 @@ UPDATE stepweave.conversations SET worker = %(worker)s
 WHERE id = %(id)s AND (worker IS NULL OR worker = %(worker)s OR pg_try_advisory_xact_lock_shared(worker)) RETURNING id;
 
 -- name: message
-SELECT messages.*, channel, address, (SELECT status FROM stepweave.asks WHERE id = ask) AS ask_status
+SELECT messages.*, channel, address, opted_out, (SELECT status FROM stepweave.asks WHERE id = ask) AS ask_status,
+       extract(epoch FROM clock_timestamp() - at)::float8 AS age
 FROM stepweave.messages LEFT JOIN stepweave.conversations ON conversations.id = conversation
 WHERE messages.id = %(id)s;
 
@@ -43,15 +61,41 @@ WHERE messages.id = %(id)s;
 SELECT id FROM stepweave.messages WHERE ticket = %(ticket)s;
 
 -- name: undelivered
--- A `send` delivers its own.
-SELECT id FROM stepweave.messages
-WHERE conversation = %(conversation)s AND status = 'pending' AND kind <> 'send' ORDER BY number LIMIT 1;
+-- A `send` delivers its own, unless it is being sent again.
+SELECT id, attempts FROM stepweave.messages
+WHERE conversation = %(conversation)s AND status = 'pending' AND (kind <> 'send' OR retried) ORDER BY number LIMIT 1;
 
 -- name: ended
 -- The turn whose run ended first, of those whose reply is still to be recorded.
 SELECT messages.id, run, runs.status, result, runs.error FROM stepweave.messages LEFT JOIN stepweave.runs ON runs.id = run
 WHERE conversation = %(conversation)s AND messages.status = 'started' AND (runs.id IS NULL OR ended_at IS NOT NULL)
 ORDER BY ended_at LIMIT 1;
+
+-- name: end_turn
+-- No row comes back if the turn has ended, or has passed to a retry of its run.
+UPDATE stepweave.messages SET status = 'handled', error = %(error)s
+WHERE id = %(id)s AND status = 'started' AND run = %(run)s RETURNING id;
+
+-- name: reopen_turn
+-- Hands a turn to the retry of its run.
+UPDATE stepweave.messages SET status = 'started', run = %(run)s, error = NULL
+WHERE id = %(id)s AND status IN ('started', 'handled') RETURNING conversation;
+
+-- name: after_failure
+-- Whether the person wrote to a failed run, and whether a handler of it, or of a sub-flow that failed, wrote to them.
+WITH RECURSIVE tree AS (
+    SELECT id, status FROM stepweave.runs WHERE id = %(run)s
+    UNION ALL SELECT runs.id, runs.status FROM stepweave.runs JOIN tree ON runs.parent = tree.id
+), handlers AS (
+    SELECT started_at, ended_at FROM stepweave.journal JOIN tree ON run = tree.id
+    WHERE tree.status = 'failed' AND path = '' AND node = %(handler)s
+)
+SELECT EXISTS (SELECT FROM stepweave.messages WHERE run = %(run)s AND conversation = %(conversation)s AND kind = 'message')
+    AS wrote,
+    EXISTS (
+        SELECT FROM stepweave.messages JOIN tree ON run = tree.id JOIN handlers ON at BETWEEN started_at AND ended_at
+        WHERE conversation = %(conversation)s AND kind IN ('send', 'ask') AND messages.status <> 'failed'
+    ) AS told;
 
 -- name: last_run
 -- The status of the run that the last turn started or answered. A retried turn has its old place and a younger run.
@@ -67,14 +111,33 @@ WITH last AS (
 SELECT status FROM candidates ORDER BY since DESC LIMIT 1;
 
 -- name: queued
-SELECT id, kind, content, attempts, at, extract(epoch FROM clock_timestamp() - at)::float8 AS age
+SELECT id, number, kind, content, attempts, at, extract(epoch FROM clock_timestamp() - at)::float8 AS age
 FROM stepweave.messages WHERE conversation = %(conversation)s AND status = 'queued' ORDER BY number LIMIT %(limit)s;
 
 -- name: open_asks
--- Those that were put before a moment, oldest first, or the one that is named.
-SELECT * FROM stepweave.asks
-WHERE conversation = %(conversation)s AND status = 'open' AND created_at < %(before)s AND id = coalesce(%(ask)s, id)
-ORDER BY created_at LIMIT 50;
+SELECT id, run, path, node FROM stepweave.asks WHERE conversation = %(conversation)s AND status = 'open';
+
+-- name: showings
+-- The messages that put a question, the last delivered first, back to the first whose ask is open. With `ask`, that
+-- one's are among them wherever they went. A message that starts with its notice has no question.
+WITH open AS (
+    SELECT id FROM stepweave.asks WHERE conversation = %(conversation)s AND status = 'open' UNION SELECT %(ask)s
+), first AS (
+    SELECT min(number) AS number FROM stepweave.messages WHERE kind = 'ask' AND ask IN (SELECT id FROM open)
+)
+SELECT ask, asks.status AS ask_status, sent_at,
+       coalesce(delivered_at, CASE WHEN messages.status = 'sent' THEN at END) AS delivered_at,
+       extract(epoch FROM clock_timestamp() - closed_at)::float8 AS closed_seconds
+FROM stepweave.messages JOIN stepweave.asks ON asks.id = ask
+WHERE kind = 'ask' AND NOT starts_with(content, '{"notice":')
+  AND (messages.conversation = %(conversation)s AND number >= (SELECT number FROM first) OR ask = %(ask)s)
+ORDER BY coalesce(delivered_at, at) DESC;
+
+-- name: was_tapped
+-- Whether the sender has used a button, in a turn since the message that has it.
+SELECT id FROM stepweave.messages
+WHERE conversation = %(conversation)s AND number > %(after)s AND kind = 'message' AND status IN ('started', 'handled')
+  AND strpos(content, %(button)s) > 0 AND stepweave.sender(content) = %(sender)s LIMIT 1;
 
 -- name: set_attempts
 UPDATE stepweave.messages SET attempts = %(attempts)s WHERE id = %(id)s;
@@ -86,10 +149,48 @@ SET status = %(to)s, run = coalesce(%(run)s, run), ask = coalesce(%(ask)s, ask),
 WHERE id = ANY(%(ids)s) AND status = %(was)s RETURNING id;
 
 -- name: set_progress
-UPDATE stepweave.messages SET posted = %(posted)s, attempts = %(attempts)s, not_before = %(not_before)s WHERE id = %(id)s;
+UPDATE stepweave.messages SET posted = %(posted)s, attempts = %(attempts)s, not_before = %(not_before)s
+WHERE id = %(id)s AND status = 'pending';
+
+-- name: set_posted
+-- Records a request that the provider took. With `ago`, the person has had the message for that many seconds.
+-- No row comes back if the message has failed meanwhile.
+UPDATE stepweave.messages
+SET posted = %(posted)s, attempts = 0, not_before = NULL, status = %(status)s, sent_at = coalesce(%(sent_at)s, sent_at),
+    delivered_at = coalesce(clock_timestamp() - make_interval(secs => %(ago)s), delivered_at)
+WHERE id = %(id)s AND status = 'pending' RETURNING id;
+
+-- name: set_error
+UPDATE stepweave.messages SET error = %(error)s WHERE id = %(id)s AND status <> 'failed';
+
+-- name: fail
+-- If it is sent again, that starts at the first part which did not arrive.
+UPDATE stepweave.messages
+SET status = 'failed', error = %(error)s, posted = least(posted, %(part)s), delivered_at = NULL, sent_at = NULL
+WHERE id = %(id)s;
+
+-- name: resend
+-- It forgets the ids of the parts that go again, so that a report which is repeated does not fail it anew.
+WITH message AS (
+    UPDATE stepweave.messages SET status = 'pending', attempts = 0, not_before = NULL, error = NULL, retried = true
+    WHERE id = %(id)s AND status = 'failed' RETURNING id, posted
+), forgotten AS (
+    DELETE FROM stepweave.receipts USING message WHERE receipts.message = message.id AND part >= posted
+)
+SELECT id FROM message;
+
+-- name: hold
+-- The lock makes a hand-back either come first, or find the message held.
+UPDATE stepweave.messages SET status = 'held' WHERE id = %(id)s AND status = 'queued' AND EXISTS (
+    SELECT FROM stepweave.conversations WHERE id = %(conversation)s AND operator IS NOT NULL FOR SHARE
+);
+
+-- name: release
+-- Queues the dead letters that were retried during a takeover.
+UPDATE stepweave.messages SET status = 'queued' WHERE conversation = %(conversation)s AND status = 'held' AND retried;
 
 -- name: revive
-UPDATE stepweave.messages SET status = 'queued', attempts = 0, error = NULL
+UPDATE stepweave.messages SET status = 'queued', attempts = 0, error = NULL, retried = true
 WHERE id = %(id)s AND status = 'dead' RETURNING conversation;
 
 -- name: await_run
@@ -108,7 +209,7 @@ WITH old AS (
     ) RETURNING id
 ), emptied AS (
     DELETE FROM stepweave.conversations WHERE NOT EXISTS (SELECT FROM old)
-      AND active_at < to_timestamp(%(before)s) AND operator IS NULL
+      AND active_at < to_timestamp(%(before)s) AND operator IS NULL AND NOT opted_out AND alias_of IS NULL
       AND NOT EXISTS (SELECT FROM stepweave.messages WHERE conversation = conversations.id)
 )
 SELECT count(*) FROM old;

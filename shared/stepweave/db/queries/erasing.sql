@@ -84,7 +84,7 @@ DELETE FROM stepweave.messages
 WHERE status = 'queued' AND (conversation = ANY(%(conversations)s) OR id = ANY(%(turns)s)) RETURNING id;
 
 -- name: count
-SELECT (SELECT count(*) FROM stepweave.conversations WHERE id = ANY(%(conversations)s)) AS conversations,
+SELECT (SELECT count(*) FROM stepweave.conversations WHERE id = ANY(%(conversations)s) AND alias_of IS NULL) AS conversations,
        (SELECT count(*) FROM stepweave.messages WHERE conversation = ANY(%(conversations)s) OR id = ANY(%(turns)s))
            AS messages,
        (SELECT count(*) FROM stepweave.records WHERE id = ANY(%(records)s)) AS records,

@@ -54,18 +54,19 @@ WHERE kind = 'send' AND status = 'sent' AND number > %(after)s AND (NOT %(inbox)
 ORDER BY number LIMIT %(limit)s;
 
 -- name: conversations
-SELECT id, channel, address, operator, active_at,
+SELECT id, channel, address, operator, opted_out, active_at,
        EXISTS (
            SELECT FROM stepweave.messages LEFT JOIN stepweave.runs ON runs.id = run
            WHERE conversation = conversations.id AND messages.status IN ('queued', 'started', 'pending')
              AND (messages.status <> 'started' OR runs.status <> 'waiting')
        ) AS busy
 FROM stepweave.conversations
-WHERE channel = %(channel)s AND (active_at, id) < (coalesce(%(before)s, 'infinity'::timestamptz), %(before_id)s)
+WHERE channel = %(channel)s AND alias_of IS NULL
+  AND (active_at, id) < (coalesce(%(before)s, 'infinity'::timestamptz), %(before_id)s)
 ORDER BY active_at DESC, id DESC LIMIT %(limit)s;
 
 -- name: conversation
-SELECT id, channel, address, operator, active_at,
+SELECT id, channel, address, operator, opted_out, active_at,
        EXISTS (
            SELECT FROM stepweave.messages LEFT JOIN stepweave.runs ON runs.id = run
            WHERE conversation = %(id)s AND messages.status IN ('queued', 'started', 'pending')

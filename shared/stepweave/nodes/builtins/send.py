@@ -24,5 +24,5 @@ def send(attempt: Attempt) -> Json:
     outgoing.add(services.db, id, to, "send", content, run=attempt.visit.place.run, link=link, ticket=ticket)
     if to and (later := delivery.deliver(services, to.channel, id, tries=DEFAULT_ATTEMPTS)):
         attempt.park("backoff", id, deadline=later)
-    row = services.db.one("conversations.message", id=id) if to and to.channel.settings.posts else None
+    row = services.db.one("conversations.message", id=id) if to and to.needs_delivery else None
     return {"outcome": "failed", "error": jsonio.loads(row.error)} if row and row.error else {"outcome": "sent"}

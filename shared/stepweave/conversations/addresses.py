@@ -1,0 +1,33 @@
+"""Joins the address that a message was sent to with the provider's own form of it, under which replies arrive."""
+
+from stepweave.conversations import channels
+from stepweave.conversations.channels import Channel
+from stepweave.db.session import Queries, Row
+from stepweave.errors import Invalid
+from stepweave.ids import derived_id
+from stepweave.runs.services import Services
+
+
+def adopt(services: Services, channel: Channel, message: Row, address: str) -> str | None:
+    """Makes the message's recipient an alias of `address`, and moves its conversation there.
+
+    Returns the id of the conversation that then has work. An address from which the person has written is kept.
+    """
+    given = channels.at(channel, message.recipient or message.address)
+    try:
+        own = channels.at(channel, address)
+    except Invalid:  # No message could arrive from it either.
+        return None
+    ids = {"given": given.id, "own": own.id}
+    with services.db.transaction() as db:
+        db.all("addresses.lock", ids=list(ids.values()))
+        if db.one("addresses.has_written", id=given.id) or not db.one("addresses.open", **ids, address=address):
+            return None
+        db.all("addresses.move", **ids, message=message.id, recipient=given.address)
+    return own.id
+
+
+def of_person(db: Queries, channel: str, address: str) -> list[str]:
+    """Lists this address, and the others that lead to the same conversation."""
+    rows = db.all("addresses.all", id=derived_id(channel, address))
+    return list(dict.fromkeys([address, *(row.address for row in rows)]))
