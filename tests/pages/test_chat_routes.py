@@ -36,12 +36,13 @@ def test_a_visitor_sees_no_events_errors_runs_or_operators(door):
 
     path, services = door.channel("web", {}, flow([transform("a", 'error("hidden")')])), door.engine.services
     (ann := visitor(door, path))({"id": "1", "text": "hi"})
+    door.settle(path)
     (one,) = door.ok("GET", f"{path}/conversations")["items"]
     intake.receive(services, channels.find(services, one["channel"]), Event("e", one["address"], "hidden", "hidden"))
     operators.say(services, one["channel"], one["address"], "Hello", "hidden")
     door.settle(path)
     seen = ann()[1]
-    assert [item["text"] for item in seen["items"]] == ["hi", "Hello"]
+    assert [item["text"] for item in seen["items"]] == ["hi", channels.APOLOGY, "Hello"]
     assert not any(word in json.dumps(seen) for word in ("hidden", *(run["id"] for run in door.runs(path))))
 
 

@@ -146,6 +146,16 @@ class Specimens:
         return self._channel("webhook", transform("a", '"Hello"'), secret=SECRET, url=URL)
 
     @cached_property
+    def undelivered(self):
+        greeting = {"message": "Hello", "channel": self.deaf_channel, "recipient": "ann"}
+        self.engine.succeeded(flow([tool_node("s", "send", greeting)], name=_name()))
+        return self.api.items(f"channels/{self.deaf_channel}/conversations/ann")[0]["id"]
+
+    @cached_property
+    def deaf_channel(self):
+        return self._put("channels", {"provider": "webhook", "settings": {"secret": SECRET}})
+
+    @cached_property
     def key(self):
         return self.api.submit("keys", {"name": _name(), "role": "caller"})["name"]
 
@@ -197,6 +207,7 @@ _THINGS = {
     "forms": "form",
     "jq-templates": "jq_template",
     "keys": "key",
+    "messages": "undelivered",
     "providers": "provider",
     "runs": "run",
     "schedules": "schedule",
@@ -211,6 +222,7 @@ _OTHER_THINGS = {
     "abort_run": {"runs": "stepped_run"},
     "attach_template": {"attachments": "state_template"},
     "put_channel": {"channels": "unused_name"},
+    "resend_message": {"channels": "deaf_channel"},
     "retry_run": {"runs": "failed_run"},
     "say": {"channels": "signed_channel"},
     "step_run": {"runs": "stepped_run"},

@@ -50,7 +50,7 @@ def _apology(to: Addressed) -> Object | None:
 
 
 def _is_owed_apology(db: Queries, to: Addressed, ended: Row) -> bool:
-    """Tells whether the person wrote to the run, which an event's they may not have, and heard nothing of its failure."""
+    """Tells whether the person started the run or answered it, and has heard nothing of its failure."""
     row = db.one("conversations.after_failure", conversation=to.id, run=ended.run, handler=FLOW_HANDLER)
     return bool(row.wrote and not row.told)
 

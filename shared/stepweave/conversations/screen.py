@@ -27,14 +27,14 @@ def ask_for(services: Services, to: Addressed, turn: Row, message: Inbound) -> R
     if quoted and quoted.conversation == to.id:
         showings = [one for one in showings if one.ask == quoted.ask]
     for showing in showings:
-        if showing.delivered_at and _precedes(showing, turn, message) and (ask := db.one("asks.get", id=showing.ask)):
-            if not message.group or answerer(services, to, ask, message):
-                return ask if ask.status == "open" else None
+        ask = showing.delivered_at and _precedes(showing, turn, message) and db.one("asks.get", id=showing.ask)
+        if ask and (not message.group or answerer(services, to, ask, message)):
+            return ask if ask.status == "open" else None
     return None
 
 
 def _precedes(showing: Row, turn: Row, message: Inbound) -> bool:
-    """Tells whether the ask was delivered before the message came, and by the provider's clock before it was written."""
+    """Tells whether the ask was delivered before the message came, and also before the provider's stamp on it."""
     if turn.at <= showing.delivered_at:
         return False
     if (written := message.written_at) is None:
