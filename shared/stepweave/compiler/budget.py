@@ -44,8 +44,10 @@ def node_events(calls: list[ToolNode], *, gated: bool, loops: bool) -> int:
 
 def _parks(call: ToolNode) -> int:
     """Every attempt may park, and there is a pause between attempts. No tool that parks is retried by default."""
-    if call.tool == AGENT:  # Each turn may wait for a batch. A hop costs less than a park.
+    if call.tool == AGENT:  # Each turn may wait for room in the budget, and for a batch. A hop costs less than a park.
         with_tools = agent_tools(AGENT, literal_arguments(call))
         attempts = call.retry.max_attempts if call.retry else DEFAULT_ATTEMPTS
-        return attempts * (CORRECTIONS + 2) + (limits.AGENT_TURNS + limits.AGENT_TOOL_CALLS if with_tools else 0)
+        return attempts * (2 * CORRECTIONS + 3) + (
+            2 * limits.AGENT_TURNS + limits.AGENT_TOOL_CALLS if with_tools else 0
+        )
     return 2 * call.retry.max_attempts - 1 if call.retry else DEFAULT_ATTEMPTS - 1

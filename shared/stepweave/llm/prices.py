@@ -14,15 +14,13 @@ if TYPE_CHECKING:
     from pydantic_ai.messages import ModelResponse
 
 SETTING = "STEPWEAVE_MODEL_PRICES"
+_UNKNOWN_WINDOW = 128_000
 
 
 def known(providers: Providers, model: str) -> bool:
     if model in overrides(providers):
         return True
-    with clients.LOADING:
-        from genai_prices import Usage
-
-    return _listed(providers, model, Usage(input_tokens=1, output_tokens=1), {}) is not None
+    return _listed(providers, model, _usage(1, 1), {}) is not None
 
 
 def cost(providers: Providers, model: str, answer: "ModelResponse", batch: bool) -> float | None:
@@ -30,10 +28,23 @@ def cost(providers: Providers, model: str, answer: "ModelResponse", batch: bool)
     if usage.unmeasured_requests or not (usage.input_tokens or usage.output_tokens):
         return None
     if price := overrides(providers).get(model):
-        full = (usage.input_tokens * price["input"] + usage.output_tokens * price["output"]) / 1e6
-        return full / 2 if batch else full
+        return _at(price, usage.input_tokens, usage.output_tokens, batch)
     context = {**(answer.provider_details or {}), **({"processing": "batch"} if batch else {})}
     return _listed(providers, model, usage, context)
+
+
+def highest_cost(providers: Providers, model: str, input_tokens: int, output_tokens: int, batch: bool) -> float:
+    """Gives the cost of a call of this size. It is 0 where the price is unknown, since a budget stops such a call."""
+    if price := overrides(providers).get(model):
+        return _at(price, input_tokens, output_tokens, batch)
+    usage = _usage(input_tokens, output_tokens)
+    return _listed(providers, model, usage, {"processing": "batch"} if batch else {}) or 0
+
+
+def context_window(providers: Providers, model: str) -> int:
+    """Gives the most tokens that a request and its reply can have together."""
+    found = _calculated(providers, model, _usage(1, 1), {})
+    return (found and found.model.context_window) or _UNKNOWN_WINDOW
 
 
 def overrides(providers: Providers) -> dict[str, dict[str, float]]:
@@ -56,7 +67,24 @@ def _is_price(price: object) -> bool:
     return all(isinstance(usd, float) and 0 <= usd < math.inf for usd in price.values())
 
 
+def _at(price: dict[str, float], input_tokens: int, output_tokens: int, batch: bool) -> float:
+    full = (input_tokens * price["input"] + output_tokens * price["output"]) / 1e6
+    return full / 2 if batch else full
+
+
+def _usage(input_tokens: int, output_tokens: int) -> Any:
+    with clients.LOADING:
+        from genai_prices import Usage
+
+    return Usage(input_tokens=input_tokens, output_tokens=output_tokens)
+
+
 def _listed(providers: Providers, model: str, usage: Any, context: dict[str, Any]) -> float | None:
+    found = _calculated(providers, model, usage, context)
+    return float(found.total_price) or None if found else None  # The table lists some models without prices.
+
+
+def _calculated(providers: Providers, model: str, usage: Any, context: dict[str, Any]) -> Any:
     with clients.LOADING:
         from genai_prices import calc_price
         from genai_prices.data_snapshot import get_snapshot
@@ -68,6 +96,5 @@ def _listed(providers: Providers, model: str, usage: Any, context: dict[str, Any
     sellers: list[dict[str, Any]] = [{"provider_api_url": url}] if url else []
     for seller in [*sellers, {"provider_id": "aws" if provider == "bedrock" else provider}]:
         with suppress(LookupError, ValueError):
-            price = calc_price(usage, id, price_context=context, **seller)
-            return float(price.total_price) or None  # The table lists some models without prices.
+            return calc_price(usage, id, price_context=context, **seller)
     return None

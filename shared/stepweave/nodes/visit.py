@@ -117,8 +117,8 @@ class Visit:
         """`then` makes, in the same commit, what the node parks on."""
 
         def change(commit: Commit, entry: Entry) -> None:
-            # A sub-flow or a loop starts out executing, and a pause between attempts waits for nobody.
-            status: barrier.Status = "running" if kind in ("flow", "loop", "backoff") else "waiting"
+            # A sub-flow or a loop starts out executing, and a pause or a full budget waits for nobody.
+            status: barrier.Status = "running" if kind in ("flow", "loop", "backoff", "budget") else "waiting"
             parked = replace(self._next(entry, progress), status=status, park=kind, deadline=deadline)
             commit.put(self.place, parked, **self.values)
             commit.event(

@@ -7,7 +7,7 @@ from stepweave import jsonio
 from stepweave.db.session import Row
 from stepweave.flow.barrier import ENDED, Status
 
-Park: TypeAlias = Literal["gate", "step", "backoff", "ask", "sleep", "flow", "loop", "batch"]
+Park: TypeAlias = Literal["gate", "step", "backoff", "ask", "sleep", "flow", "loop", "batch", "budget"]
 
 
 @dataclass(frozen=True)

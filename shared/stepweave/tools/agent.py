@@ -64,3 +64,5 @@ class Task(Arguments):
     output_schema: Annotated[Object, AfterValidator(titled)] | None = None
     session_key: str | None = None
     transport: Transport | None = None
+    any_recipient: bool = False
+    """Lets the model choose the `channel`, `recipient` and `answerers` of `send` and `ask`."""

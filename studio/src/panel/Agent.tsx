@@ -17,7 +17,7 @@ const TUNING = ["settings", "fallback_models"];
 export function ModelCall({ node, first }: NodeProps & { first: string[] }) {
   const form = useNodeArguments(node, "agent");
   const { above, below } = useRest({ form });
-  const folded = ["system", "model", ...TUNING].filter((name) => !first.includes(name));
+  const folded = ["system", "model", ...TUNING, ...(node.type === "agent" ? ["any_recipient"] : [])].filter((name) => !first.includes(name));
   const filled = folded.some((name) => isGiven(form.args, name)) || node.transport != null || node.session_key != null;
   return (
     <>
@@ -38,7 +38,7 @@ export function ModelCall({ node, first }: NodeProps & { first: string[] }) {
           <Setting
             label="Session key"
             at="session_key"
-            hint="Calls under one key remember each other. It may hold {flow_run_id} and {node_id}."
+            hint="Calls under one key remember each other. Each conversation or sender has a session of its own."
             schema={TEXT}
             {...bound(node, "session_key")}
           />

@@ -23,7 +23,7 @@ const TELLING: Status[] = [
 function statusAfter({ type, data }: RunEvent): Status | undefined {
   if (type === "ask_answered") return "running";
   if (type !== "node_parked") return TELLING.find((status) => type === `node_${status}`);
-  return ["flow", "loop", "backoff"].includes(String(data.waiting_for)) ? "running" : "waiting";
+  return ["flow", "loop", "backoff", "budget"].includes(String(data.waiting_for)) ? "running" : "waiting";
 }
 
 /** For each node in a body, and each map's call as `ID__item`: its latest status in each iteration, by path. */

@@ -55,5 +55,6 @@ export const WAITS = new Map([
   ["loop", "its iterations"],
   ["batch", "a batch of model calls"],
   ["backoff", "its next attempt"],
+  ["budget", "room in the budget"],
   ["step", "a step"],
 ]);

@@ -64,17 +64,27 @@ WHERE run = %(run)s AND id > %(after)s AND (%(node)s::text IS NULL OR node IN (%
 ORDER BY id LIMIT %(limit)s;
 
 -- name: session
--- Its latest exchanges before a moment, oldest first, as many as fit into `most` bytes.
+-- Its latest exchanges that began before a moment, in the order of their ends, as many as fit into `most` bytes.
 -- It has an id under each name of its flow. Another flow may have had one of those names, so the runs must match.
-SELECT messages FROM (
-    SELECT at, messages, sum(octet_length(messages)) OVER (ORDER BY at DESC) AS bytes
-    FROM stepweave.exchanges JOIN stepweave.runs ON runs.id = run
-    WHERE session = ANY(%(sessions)s) AND flow = (SELECT flow FROM stepweave.runs WHERE id = %(run)s)
-      AND thread <> %(thread)s AND at < coalesce(%(before)s, 'infinity'::timestamptz)
-    ORDER BY at DESC LIMIT %(limit)s
-) AS latest WHERE bytes <= %(most)s ORDER BY at;
+-- An exchange whose starter was not recorded is for any key that existed then.
+SELECT run, thread, messages, finished, under_way FROM (
+    SELECT *, sum(octet_length(messages)) OVER (ORDER BY at DESC) AS bytes
+    FROM unnest(%(sessions)s::text[]) AS given (id), LATERAL (
+        SELECT run, thread, messages, finished, at, finished_at, ended_at IS NULL AND error IS NULL AS under_way
+        FROM stepweave.exchanges JOIN stepweave.runs ON runs.id = run
+        WHERE session = given.id AND sender = %(sender)s AND at < coalesce(%(before)s, 'infinity'::timestamptz)
+          AND thread <> %(thread)s AND flow = (SELECT flow FROM stepweave.runs WHERE id = %(run)s)
+          AND CASE WHEN starter_recorded THEN starter IS NOT DISTINCT FROM %(starter)s
+              ELSE NOT EXISTS (SELECT FROM stepweave.keys WHERE id = %(starter)s AND created_at > runs.created_at) END
+        ORDER BY at DESC LIMIT %(limit)s
+    ) AS own ORDER BY at DESC LIMIT %(limit)s
+) AS latest WHERE bytes <= %(most)s ORDER BY coalesce(finished_at, at);
 
 -- name: remember
-INSERT INTO stepweave.exchanges (session, thread, run, messages)
-SELECT %(session)s, %(thread)s, id, %(messages)s FROM stepweave.runs WHERE id = %(run)s AND status <> 'aborted'
-ON CONFLICT DO NOTHING;
+-- A retry of the run goes on in the same thread, and takes the exchange over.
+INSERT INTO stepweave.exchanges (session, thread, sender, run, messages, finished)
+SELECT %(session)s, %(thread)s, %(sender)s, id, %(messages)s, %(finished)s
+FROM stepweave.runs WHERE id = %(run)s AND status <> 'aborted'
+ON CONFLICT (session, thread) DO UPDATE SET run = excluded.run, messages = excluded.messages,
+    finished = excluded.finished, finished_at = CASE WHEN excluded.finished THEN clock_timestamp() END
+WHERE exchanges.run <> excluded.run OR excluded.finished > exchanges.finished;

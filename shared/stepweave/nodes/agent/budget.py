@@ -15,9 +15,14 @@ from stepweave.runs.place import FLOW_HANDLER
 _UNKNOWN = "so the run's `budget_usd` cannot be kept. Give it in STEPWEAVE_MODEL_PRICES."
 
 
+def of_run(visit: Visit) -> float | None:
+    budget: float | None = facts.pins(visit.services, visit.facts).options.get("budget_usd")
+    return budget
+
+
 def enforce(visit: Visit, upcoming: str | None = None) -> None:
     """Before a call of the `upcoming` model, and after each call."""
-    if (budget := facts.pins(visit.services, visit.facts).options.get("budget_usd")) is None:
+    if (budget := of_run(visit)) is None:
         return
     if upcoming and not prices.known(visit.services.providers, upcoming):
         _stop(visit, f'The price of "{upcoming}" is unknown, {_UNKNOWN}')

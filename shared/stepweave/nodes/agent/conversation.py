@@ -11,10 +11,10 @@ from stepweave.flow.lowering import AGENT, ModelCall, agent_tools, literal_argum
 from stepweave.flow.model import ToolNode
 from stepweave.ids import derived_id
 from stepweave.jsonio import Json
-from stepweave.llm import endings
-from stepweave.llm.messages import Message, Prompt, Reply, Request, ToolCall, ToolResult
+from stepweave.llm import endings, prices
+from stepweave.llm.messages import ContextOverflow, Message, Prompt, Reply, Request, ToolCall, ToolResult
 from stepweave.nodes import remote
-from stepweave.nodes.agent import asking, budget, earlier_steps
+from stepweave.nodes.agent import addressing, asking, budget, earlier_steps, trimming
 from stepweave.nodes.agent.answer import Answer
 from stepweave.nodes.agent.session import Session
 from stepweave.nodes.agent.thread import Thread
@@ -50,7 +50,7 @@ class _Conversation:
         self.attempt, self.task, self.visit = attempt, task, attempt.visit
         self.clock, self.thread = attempt.visit.services.clock, Thread(attempt)
         self.answer = None if task.output_schema is None else Answer(task.output_schema, task.tools)
-        self.session = None if task.session_key is None else Session(self.visit, task.session_key, self.thread)
+        self.session = None if task.session_key is None else Session.open(self.visit, task.session_key, self.thread)
 
     def finish(self) -> Json:
         until = self.clock() + _SECONDS_PER_INVOCATION
@@ -111,23 +111,42 @@ class _Conversation:
         self.visit.be_at("agent")
         request = Request(
             "",
-            [*self._earlier, Prompt(self.task.prompt), *self.thread.messages],
+            [Prompt(self.task.prompt), *self.thread.messages],
             self.task.system,
             self.task.settings.model_dump(exclude_none=True) if self.task.settings else {},
             [self._signature(name) for name in dict.fromkeys(self.task.tools)],
             self.answer.tool if self.answer else None,
             must_answer=self.thread.corrections == CORRECTIONS,
         )
-        started = self.clock()
-        model, response = asking.ask(self.attempt, self.task, request, self._step)
-        reply = replace(response.reply, calls=sorted(response.reply.calls, key=self._is_answer))  # An answer ends it.
-        self.thread.add_reply(model, replace(response, reply=reply), started)
+        halvings = sum(isinstance(one, Reply) and one.finish_reason == "context_window" for one in request.messages)
+        with asking.reserving(self.attempt, self.task, sent := self._with_session(request, halvings), self._step):
+            started, step = self.clock(), self._step
+            while True:
+                try:
+                    model, response = asking.ask(self.attempt, self.task, sent, step)
+                    break
+                except ContextOverflow:
+                    if (shorter := self._with_session(request, halvings := halvings + 1)) == sent:
+                        raise
+                    sent, step = shorter, derived_id(step, "shorter")
+            calls = sorted(response.reply.calls, key=self._is_answer)  # An answer ends it.
+            reply = replace(response.reply, calls=calls)
+            self.thread.add_reply(model, replace(response, reply=reply), started)
         budget.enforce(self.visit)
-        endings.require_finished(model, reply)
+        if reply.finish_reason != "context_window" or self._with_session(request, halvings + 1) == sent:
+            endings.require_finished(model, reply)
+
+    def _with_session(self, request: Request, halvings: int) -> Request:
+        if not self.session:
+            return request
+        window = prices.context_window(self.visit.services.providers, asking.models_of(self.visit, self.task)[0])
+        return trimming.with_session(request, self.session.exchanges, window, halvings)
 
     def _call_tool(self, call: ToolCall) -> None:
         """Whatever goes wrong with the call goes back to the model."""
         self._require_fewer(ToolResult, limits.AGENT_TOOL_CALLS, "tool calls")
+        if self.session:
+            self.session.begin(Prompt(self.task.prompt))
         started, progress, turn = self.clock(), self.attempt.progress, len(self.thread.messages)
         repeated = earlier_steps.matching(self._earlier_calls, call, self.thread.messages)
         key = repeated.key if repeated else None
@@ -141,6 +160,8 @@ class _Conversation:
             seconds = self.attempt.node.timeout_seconds
             node = ToolNode.model_construct(id=self.visit.label, type="tool", tool=call.name, timeout_seconds=seconds)
             own = replace(progress, turn=turn, awaiting=progress.awaiting if progress.turn == turn else None)
+            if call.name in addressing.TOOLS and not own.awaiting:
+                arguments = addressing.addressed(self.visit, arguments, any_recipient=self.task.any_recipient)
             value = perform(Attempt(self.visit, node, arguments, own, key or self._step))
             text = storable(value, "The result")
             result = ToolResult(call.id, call.name, value if isinstance(value, str) else text)
@@ -152,10 +173,6 @@ class _Conversation:
     @property
     def _step(self) -> str:
         return derived_id(self.thread.id, str(len(self.thread.messages)))
-
-    @cached_property
-    def _earlier(self) -> list[Message]:
-        return self.session.recall() if self.session else []
 
     @cached_property
     def _earlier_calls(self) -> list[earlier_steps.EarlierCall]:
@@ -173,6 +190,8 @@ class _Conversation:
         services, known = self.visit.services, self.visit.services.tools.signatures | BUILTINS
         if served := remote.pinned(self.visit, name):
             return served.signature
+        if name in addressing.TOOLS and not self.task.any_recipient:
+            return addressing.without_choices(known[name])
         if name in known:
             return known[name]
         if version := facts.pins(services, self.visit.facts).flows.get(name):

@@ -5,6 +5,7 @@ from itertools import takewhile
 from typing import Literal
 
 from stepweave import jsonio
+from stepweave.db.session import Queries
 from stepweave.ids import derived_id
 from stepweave.llm import messages
 from stepweave.llm.messages import Message, Reply, Response, ToolCall, ToolResult
@@ -13,6 +14,16 @@ from stepweave.nodes.attempt import Attempt
 from stepweave.nodes.envelope import storable
 from stepweave.nodes.visit import Moved
 from stepweave.runs import facts
+
+
+def unanswered(said: list[Message]) -> list[ToolCall]:
+    """Gives those of the last reply's calls that have no result yet. Results follow in the order of the calls."""
+    for answered, message in enumerate(reversed(said)):
+        if isinstance(message, Reply):
+            return message.calls[answered:]
+        if not isinstance(message, ToolResult):
+            break
+    return []
 
 
 class Thread:
@@ -31,14 +42,12 @@ class Thread:
     def count(self, kind: type[Message]) -> int:
         return sum(isinstance(message, kind) for message in self.messages)
 
+    @staticmethod
+    def read(db: Queries, run: str, thread: str) -> list[Message]:
+        return [messages.read(jsonio.loads(row.message)) for row in db.all("agents.steps", run=run, thread=thread)]
+
     def unanswered(self) -> list[ToolCall]:
-        """Those of the last reply's calls that have no result yet. Results follow in the order of the calls."""
-        for answered, message in enumerate(reversed(self.messages)):
-            if isinstance(message, Reply):
-                return message.calls[answered:]
-            if not isinstance(message, ToolResult):
-                break
-        return []
+        return unanswered(self.messages)
 
     def last_turn(self) -> list[Reply]:
         """Gives the replies that end the thread: the last, and those before it that paused. Empty if more is due."""

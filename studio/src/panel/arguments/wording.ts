@@ -45,6 +45,10 @@ const BUILT_IN: Record<string, Record<string, Partial<Parameter>>> = {
     system: { label: "System prompt", control: "prose" },
     model: { hint: "`anthropic:ID`, `openai:ID` or `bedrock:ID`. By default the server's." },
     output_schema: { control: "schema" },
+    any_recipient: {
+      label: "May write to anyone",
+      hint: "Otherwise its `send` and `ask` reach only the person of the conversation.",
+    },
   },
   http: { url: { label: "URL" }, json: { label: "JSON body" }, body: { label: "Text body" } },
 };
