@@ -291,3 +291,8 @@ def test_refusals(status, body, expected):
 def test_what_telegram_accepted(address, result, expected):
     (post,) = TELEGRAM.render(Outbound("0" * 32, address, "hi"), SECRETS.get, 0)
     assert TELEGRAM.accepted(Answer(200, {}, {"ok": True, "result": result}), post) == expected
+
+
+def test_a_refusal_names_the_supergroup_that_a_group_became():
+    answer = Answer(400, {}, {"ok": False, "error_code": 400, "parameters": {"migrate_to_chat_id": -100}})
+    assert TELEGRAM.refusal(answer).message == "The group has become a supergroup, whose address is -100."

@@ -53,14 +53,15 @@ def checked(arguments):
 class Workspace:
     """A channel on a loopback Slack. `shown` holds the messages that Slack took."""
 
-    def __init__(self, door, stand_in, document=None):
+    def __init__(self, door, site, document=None):
         for name, value in SECRETS.items():
             door.secret(name, value)
-        self.door, self.shown, stand_in.usual = door, [], self._answer
-        self.path = door.channel("slack", SETTINGS | {"api_url": stand_in.url}, document)
+        self.door, self.shown = door, []
+        site.pages["/chat.postMessage"] = self._answer
+        self.path = door.channel("slack", SETTINGS | {"api_url": site.url}, document)
 
     def _answer(self, request):
-        message = checked(request.json)
+        message = checked(json.loads(request.body))
         if any(block["type"] == "image" and "missing" in block["image_url"] for block in message.get("blocks", ())):
             return 200, {}, {"ok": False, "error": "invalid_blocks", "errors": ["downloading image failed"]}
         channel = {"U1": "D1", "#help": "C1"}.get(message["channel"], message["channel"])

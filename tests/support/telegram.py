@@ -12,6 +12,7 @@ SETTINGS = {"bot_token": "bot", "secret_token": "hook"}
 HEADER = "x-telegram-bot-api-secret-token"
 PROOF = {HEADER: SECRETS["hook"], "content-type": "application/json"}
 DATE = 1_800_000_000
+_METHODS = {"sendMessage": apihelper.send_message, "sendPhoto": apihelper.send_photo}
 
 
 def user(id, name, is_bot=False):
@@ -55,9 +56,7 @@ def membership(old, new, id=3, chat=PRIVATE):
 
 def checked(method, arguments):
     """Gives a call's arguments, once the library takes them all and writes their objects back the same."""
-    inspect.signature({"sendMessage": apihelper.send_message, "sendPhoto": apihelper.send_photo}[method]).bind(
-        "token", **arguments
-    )
+    inspect.signature(_METHODS[method]).bind("token", **arguments)
     objects = [(types.MessageEntity, one) for key in ("entities", "caption_entities") for one in arguments.get(key, ())]
     objects += [(types.InlineKeyboardMarkup, arguments.get("reply_markup"))]
     objects += [(types.LinkPreviewOptions, arguments.get("link_preview_options"))]
@@ -71,15 +70,16 @@ def checked(method, arguments):
 class Bot:
     """A channel on a loopback Telegram. `shown` holds the messages that Telegram took."""
 
-    def __init__(self, door, stand_in, document=None):
+    def __init__(self, door, site, document=None):
         for name, value in SECRETS.items():
             door.secret(name, value)
-        self.door, self.shown, self._numbers, stand_in.usual = door, [], itertools.count(10), self._answer
+        self.door, self.shown, self._numbers = door, [], itertools.count(10)
+        site.pages |= {f"/bot{SECRETS['bot']}/{method}": self._answer for method in _METHODS}
         self.migrated = {}
-        self.path = door.channel("telegram", SETTINGS | {"api_url": stand_in.url}, document)
+        self.path = door.channel("telegram", SETTINGS | {"api_url": site.url}, document)
 
     def _answer(self, request):
-        call = checked(request.path.rpartition("/")[2], request.json)
+        call = checked(request.target.rpartition("/")[2], json.loads(request.body))
         if to := self.migrated.get(call["chat_id"]):
             return _refused("group chat was upgraded to a supergroup chat", parameters={"migrate_to_chat_id": to})
         chats = {str(one["id"]): one for one in (PRIVATE, GROUP, INBOX)} | {"@helpdesk": GROUP}

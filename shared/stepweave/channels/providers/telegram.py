@@ -64,6 +64,8 @@ class Telegram(Provider):
         match answer.body:
             case {"parameters": {"retry_after": int(seconds)}} if fault:
                 fault.retry_after = float(seconds)
+            case {"parameters": {"migrate_to_chat_id": int(chat)}}:
+                return Fault(f"The group has become a supergroup, whose address is {chat}.", "upstream_error")
             case {"ok": True}:
                 pass
             case _ if not fault:
