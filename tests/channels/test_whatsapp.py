@@ -1,61 +1,49 @@
-import hmac
 import json
-from contextlib import suppress
 
 import pytest
 
-from stepweave.channels.content import Button, Inbound, Link, Outbound
+from stepweave.channels.content import Accepted, Button, Inbound, Link, Outbound, Undelivered
 from stepweave.channels.provider import Answer, Received, Webhook
 from stepweave.channels.providers.whatsapp import WhatsApp
 from stepweave.errors import Invalid, Unauthorized
+from support.whatsapp_sdk import (
+    NUMBER_ID,
+    SECRETS,
+    SETTINGS,
+    THEIRS,
+    USER_ID,
+    WRITTEN,
+    body,
+    change,
+    content_of,
+    error,
+    message,
+    quoting,
+    said,
+    sent,
+    signed,
+    status,
+    tapped,
+    update_of,
+)
 
-NUMBER_ID, THEIRS = "100200300400500", "+15550100199"
-SECRETS = {"wa_token": "the-token", "wa_app": "the-app-secret", "wa_verify": "the-verify-token"}
-SETTINGS = {
-    "phone_number_id": NUMBER_ID,
-    "access_token": "wa_token",
-    "app_secret": "wa_app",
-    "verify_token": "wa_verify",
-}
 HANDSHAKE = {"hub.mode": "subscribe", "hub.verify_token": SECRETS["wa_verify"], "hub.challenge": "1158"}
 PROVIDER = WhatsApp.read(SETTINGS, "The settings")
 reveal = SECRETS.__getitem__
 
 
-def message(type, content, id="wamid.1"):
-    return {"from": THEIRS[1:], "id": id, "timestamp": "1750000000", "type": type, type: content}
-
-
-def said(text, id="wamid.1"):
-    return message("text", {"body": text}, id)
-
-
-def tapped(type, reply, id="wamid.1"):
-    return message("interactive", {"type": type, type: reply}, id)
-
-
-def change(field="messages", number_id=NUMBER_ID, **value):
-    metadata = {"display_phone_number": "15550100123", "phone_number_id": number_id}
-    return {"field": field, "value": {"messaging_product": "whatsapp", "metadata": metadata, **value}}
-
-
-def body(*changes):
-    entries = [{"id": "900", "changes": [one]} for one in changes]
-    return json.dumps({"object": "whatsapp_business_account", "entry": entries}).encode()
-
-
-def signed(content, secret=SECRETS["wa_app"]):
-    return {"x-hub-signature-256": "sha256=" + hmac.new(secret.encode(), content, "sha256").hexdigest()}
+def read(content, headers=None):
+    webhook = Webhook("POST", "", signed(content) if headers is None else headers, {}, content, 0)
+    return PROVIDER.receive(webhook, reveal)
 
 
 def received(content, headers=None):
-    webhook = Webhook("POST", "", signed(content) if headers is None else headers, {}, content, 0)
-    return PROVIDER.receive(webhook, reveal).turns
+    return read(content, headers).turns
 
 
-def rendered(**parts):
-    sent = [json.loads(post.body) for post in PROVIDER.render(Outbound("0" * 32, THEIRS, **parts), reveal, 0)]
-    return [one[one["type"]] for one in sent]
+def rendered(address=THEIRS, **parts):
+    posts = PROVIDER.render(Outbound("0" * 32, address, **parts), reveal, 0)
+    return [content_of(post.url, post.headers, post.body) for post in posts]
 
 
 def buttons(*labels):
@@ -66,7 +54,7 @@ def text(content):
     return {"body": content, "preview_url": False}
 
 
-RECEIPT = change(statuses=[{"id": "wamid.0", "status": "read", "timestamp": "1750000000", "recipient_id": THEIRS[1:]}])
+RECEIPT = change(statuses=[status("read")])
 ECHO = change("smb_message_echoes", message_echoes=[said("Hi", "wamid.9") | {"from": "15550100123", "to": THEIRS[1:]}])
 
 
@@ -100,6 +88,7 @@ def test_a_webhook_holds_several_messages_and_some_for_other_numbers():
     [
         RECEIPT,
         ECHO,
+        change(number_id="7", statuses=[status("failed")]),
         {"field": "account_update", "value": {"event": "VERIFIED_ACCOUNT"}},
         change(messages=[message("reaction", {"message_id": "wamid.0", "emoji": "👍"})]),
         change(messages=[message("system", {"type": "user_changed_number"})]),
@@ -108,17 +97,22 @@ def test_a_webhook_holds_several_messages_and_some_for_other_numbers():
     ],
 )
 def test_what_is_no_turn(one):
-    assert received(body(one)) == []
+    assert read(body(one)) == Received()
 
 
 READINGS = [
     (said("Hi"), {"text": "Hi"}),
-    (tapped("button_reply", {"id": "v0", "title": "Yes"}), {"text": "Yes", "button": "v0"}),
+    (tapped("button_reply", {"id": "v0", "title": "Yes"}), {"text": "Yes", "button": "v0", "quoted": "wamid.0"}),
     (
         tapped("list_reply", {"id": "v1", "title": "Tea…", "description": "Tea, hot"}),
-        {"text": "Tea, hot", "button": "v1"},
+        {"text": "Tea, hot", "button": "v1", "quoted": "wamid.0"},
     ),
-    (message("button", {"payload": "track_1", "text": "Track"}), {"text": "Track"}),
+    (
+        message("button", {"payload": "track_1", "text": "Track"}, **quoting("wamid.0")),
+        {"text": "Track", "quoted": "wamid.0"},
+    ),
+    (said("Yes", **quoting("wamid.0")), {"text": "Yes", "quoted": "wamid.0"}),
+    (said("Yes", context={"forwarded": True}), {"text": "Yes"}),
     (message("location", {"latitude": 51.5, "longitude": -0.1}), {"text": "51.5,-0.1"}),
     (
         message("image", {"id": "55", "mime_type": "image/jpeg", "sha256": "x", "caption": "Broken"}),
@@ -129,32 +123,57 @@ READINGS = [
 
 @pytest.mark.parametrize(("one", "parts"), READINGS)
 def test_how_a_message_is_read(one, parts):
-    assert received(body(change(messages=[one]))) == [Inbound("wamid.1", THEIRS, THEIRS, **parts)]
+    update = update_of(content := body(change(messages=[one])))
+    assert received(content) == [Inbound(update.id, THEIRS, THEIRS, written_at=update.timestamp.timestamp(), **parts)]
+    assert parts.get("quoted") == (update.reply_to_message and update.reply_to_message.id)
+
+
+def test_an_enquiry_about_a_product_quotes_nothing():
+    context = {
+        "from": "15550100123",
+        "id": "wamid.P",
+        "referred_product": {"catalog_id": "1", "product_retailer_id": "2"},
+    }
+    content = body(change(messages=[said("In blue?", context=context)]))
+    assert update_of(content).reply_to_message.referred_product
+    assert received(content) == [Inbound("wamid.1", THEIRS, THEIRS, "In blue?", written_at=WRITTEN)]
+
+
+def test_a_failed_status_is_reported_with_its_reason():
+    content = body(change(statuses=[status("failed", errors=[error(131047)]), status("sent"), status("failed", "b")]))
+    update = update_of(content)
+    assert (update.status, update.error.code, update.error.details) == ("failed", 131047, "The details.")
+    assert read(content).undelivered == [
+        Undelivered(update.id, "WhatsApp reported error 131047: The details."),
+        Undelivered("b", "WhatsApp gave no reason."),
+    ]
+
+
+def test_the_answer_gives_the_id_and_metas_form_of_the_number():
+    (post,) = PROVIDER.render(Outbound("0" * 32, "+525555550100", "Hi"), reveal, 0)
+    answer = Answer(200, {}, sent("wamid.7", "5215555550100")[2])
+    assert PROVIDER.accepted(answer, post) == Accepted("wamid.7", "+5215555550100")
+    assert PROVIDER.accepted(Answer(200, {}, "OK"), post) == Accepted()
 
 
 def test_a_person_without_a_number_is_known_by_user_id():
-    one = {"from_user_id": "US.1349", "id": "a", "type": "text", "text": {"body": "Hi"}}
+    one = {"from_user_id": USER_ID, "id": "a", "type": "text", "text": {"body": "Hi"}}
     (turn,) = received(body(change(messages=[one])))
-    (post,) = PROVIDER.render(Outbound("0" * 32, turn.address, "Hello"), reveal, 0)
-    assert (json.loads(post.body)["recipient"], "to" in json.loads(post.body)) == ("US.1349", False)
+    assert (turn.address, rendered(turn.address, text="Hello")) == (USER_ID, [text("Hello")])
 
 
-@pytest.mark.parametrize(
-    "content",
-    [
-        b"",
-        b"\xff",
-        b"[]",
-        b"{}",
-        b"[" * 100_000,
-        body(change(messages=[said(1)])),
-        body(change(messages=[said("", "")])),
-    ],
-    ids=range(7),
-)
+@pytest.mark.parametrize("content", [b"", b"\xff", b"[]", b"{}", b"[" * 100_000], ids=range(5))
 def test_a_signed_but_malformed_body_is_invalid(content):
     with pytest.raises(Invalid):
         received(content)
+
+
+def test_an_unreadable_part_is_logged_and_loses_no_neighbour(caplog):
+    messages = [said(1), said("Hi", ""), None, said("Hi", "a")]
+    changes = [{"field": "messages"}, change(messages=messages, statuses=[{}, status("failed", "b")])]
+    found = read(json.dumps({"entry": [{"changes": None}, {"changes": changes}]}).encode())
+    assert ([turn.id for turn in found.turns], [one.message_id for one in found.undelivered]) == (["a"], ["b"])
+    assert len(caplog.records) == 6
 
 
 def damaged(value):
@@ -168,11 +187,16 @@ def damaged(value):
 
 
 @pytest.mark.parametrize("one", [one for one, _ in READINGS])
-def test_no_damage_crashes_or_gives_a_misshapen_turn(one):
-    for value in damaged(json.loads(body(change(messages=[one])))):
-        with suppress(Invalid):
-            for turn in received(json.dumps(value).encode()):
-                assert {type(part) for part in (turn.id, turn.address, turn.text, turn.button or "")} == {str}
+def test_no_damage_crashes_misshapes_a_turn_or_loses_the_next_entry(one):
+    failure = status("failed", errors=[error(131047)])
+    entry, whole = json.loads(body(change(messages=[one], statuses=[failure]), change(messages=[said("Hi", "z")])))[
+        "entry"
+    ]
+    for value in damaged(entry):
+        turns = received(json.dumps({"entry": [value, whole]}).encode())
+        assert turns[-1].id == "z"
+        parts = (turns[0].id, turns[0].address, turns[0].text, turns[0].button or "", turns[0].quoted or "")
+        assert {type(part) for part in parts} == {str}
 
 
 def test_the_request():
@@ -253,17 +277,12 @@ def test_a_bare_template():
     assert rendered(template={"name": "hello"}) == [{"name": "hello", "language": {"code": "en_US"}}]
 
 
-def error(code):
-    details = {"messaging_product": "whatsapp", "details": "The details."}
-    return {"error": {"message": f"(#{code}) Title", "type": "OAuthException", "code": code, "error_data": details}}
-
-
 @pytest.mark.parametrize(
     ("code", "kind", "wait"),
     [(130429, "unavailable", None), (131056, "unavailable", 6), (131047, "upstream_error", None)],
 )
 def test_a_refusal_goes_by_its_code(code, kind, wait):
-    fault = PROVIDER.refusal(Answer(400, {}, error(code)))
+    fault = PROVIDER.refusal(Answer(400, {}, {"error": error(code)}))
     assert (fault.kind, fault.retry_after, fault.message) == (kind, wait, f"It answered error {code}: The details.")
 
 

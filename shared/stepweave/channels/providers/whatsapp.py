@@ -6,18 +6,17 @@ from collections.abc import Iterator
 from typing import Annotated, ClassVar
 
 from stepweave import jsonio
-from stepweave.channels.content import Button, Event, Inbound, Outbound
+from stepweave.channels.content import Accepted, Button, Outbound
 from stepweave.channels.provider import Answer, Post, Provider, Received, Reveal, SecretName, Webhook
+from stepweave.channels.providers.whatsapp_webhook import address_of, read, reason_of
 from stepweave.channels.text import as_text, split, utf16_length
 from stepweave.documents import matching
-from stepweave.errors import Fault, Invalid, Unauthorized
+from stepweave.errors import Fault, Unauthorized
 from stepweave.flow.model import Object
-from stepweave.jsonio import Json
 
 _TEXT, _BODY, _CAPTION = 4096, 1024, 1024
 _BUTTONS, _BUTTON_TITLE = 3, 20
 _ROWS, _ROW_TITLE, _ROW_DESCRIPTION = 10, 24, 72
-_MEDIA = ("image", "audio", "video", "document", "sticker")
 _USER_ID = re.compile(r"[A-Z]{2}\..+")
 _PAIR_LIMIT, _PAIR_SECONDS = 131056, 6.0
 _PASSING = (4, 80007, 130429, _PAIR_LIMIT, 2, 131016, 131057, 133004)
@@ -52,19 +51,7 @@ class WhatsApp(Provider):
         if not _same(webhook.headers.get("x-hub-signature-256", ""), f"sha256={digest.hex()}"):
             raise Unauthorized("X-Hub-Signature-256 does not fit the app secret and the body.")
         body = jsonio.parse(jsonio.decode(webhook.body, "The webhook"), "The webhook")
-        try:
-            turns: list[Inbound | Event] = [turn for one in self._messages(body) if (turn := _inbound(one))]
-        except (LookupError, TypeError, AttributeError):
-            raise Invalid("The webhook does not have the shape of WhatsApp's.") from None
-        return Received(turns)
-
-    def _messages(self, body: Json) -> Iterator[Object]:
-        """An app has one webhook for all its numbers. Echoes have another `field`, and receipts no `messages`."""
-        for entry in body["entry"]:
-            for change in entry.get("changes", ()):
-                value = change["value"] if change["field"] == "messages" else {}
-                if value.get("messages") and value["metadata"]["phone_number_id"] == self.phone_number_id:
-                    yield from value["messages"]
+        return read(body, self.phone_number_id)
 
     def render(self, message: Outbound, reveal: Reveal, now: float) -> list[Post]:
         url = f"{self.api_url.rstrip('/')}/{self.phone_number_id}/messages"
@@ -117,60 +104,31 @@ class WhatsApp(Provider):
         named = {"name": template["name"], "language": {"code": template.get("language") or self.language}}
         return named | ({"components": [{"type": "body", "parameters": parameters}]} if parameters else {})
 
+    def accepted(self, answer: Answer, post: Post) -> Accepted:
+        id = address = None
+        match answer.body:
+            case {"messages": [{"id": str(given)}, *_]}:
+                id = given
+        match answer.body:
+            case {"contacts": [{"wa_id": str(number)}, *_]} if (
+                number
+            ):  # It may differ from the number that was dialled.
+                address = address_of(number)
+        return Accepted(id, address)
+
     def refusal(self, answer: Answer) -> Fault | None:
         fault = super().refusal(answer)
         match answer.body:
             case {"error": {"code": int(code)} as error} if fault:
                 passing = code in _PASSING or error.get("is_transient") is True
-                coded = Fault(f"It answered error {code}: {_reason(error)}", "unavailable" if passing else fault.kind)
+                coded = Fault(f"It answered error {code}: {reason_of(error)}", "unavailable" if passing else fault.kind)
                 coded.retry_after = fault.retry_after or (_PAIR_SECONDS if code == _PAIR_LIMIT else None)
                 return coded
         return fault
 
 
-def _reason(error: Object) -> str:
-    match error:
-        case {"error_data": {"details": str(reason)}} | {"message": str(reason)}:
-            return reason[:300]
-    return "It gave no reason."
-
-
 def _same(given: str, expected: str) -> bool:
     return hmac.compare_digest(given.encode(errors="backslashreplace"), expected.encode())
-
-
-def _inbound(message: Object) -> Inbound | None:
-    """None for what is not said to us: a reaction, a system notice, a group's message or an unsupported type."""
-    kind = message["type"]
-    if "group_id" in message or kind not in ("text", "button", "interactive", "location", *_MEDIA):
-        return None
-    # Without `+`, Meta may take a recipient for a local number. A person with a username may show no number.
-    number = _string(message.get("from") or "")
-    address = f"+{number.removeprefix('+')}" if number else _string(message["from_user_id"])
-    content, button, media = message[kind], None, []
-    match kind:
-        case "text":
-            text = content["body"]
-        case "button":  # A template's, whose payload is none of our values.
-            text = content["text"]
-        case "location":
-            text = f"{content['latitude']},{content['longitude']}"
-        case "interactive":
-            if not (reply := content.get("button_reply") or content.get("list_reply")):
-                return None
-            text, button = reply.get("description") or reply["title"], _string(reply["id"])
-        case _:
-            text = content.get("caption") or ""
-            media = [{"kind": kind, "id": _string(content["id"]), "content_type": _string(content["mime_type"])}]
-    if not (address and message["id"]):
-        raise LookupError
-    return Inbound(_string(message["id"]), address, address, _string(text), button, media)
-
-
-def _string(value: Json) -> str:
-    if not isinstance(value, str):
-        raise TypeError
-    return value
 
 
 def _fits(text: str, most: int) -> bool:
