@@ -44,6 +44,7 @@ def test_a_providers_schema_marks_its_secrets(api):
         ("Account SID", None),
         ("Auth token", "secret-name"),
         ("Sender", None),
+        ("Advanced opt out", None),
         ("API URL", None),
     ]
 

@@ -1,47 +1,35 @@
-import hmac
 import json
-from base64 import b64encode
 from dataclasses import replace
-from urllib.parse import parse_qsl, urlencode
+from urllib.parse import urlencode
 
 import pytest
 
-from stepweave.channels.content import Button, Inbound, Link, Outbound
+from stepweave.channels.content import OPT_IN, OPT_OUT, Accepted, Button, Event, Inbound, Link, Outbound, Undelivered
 from stepweave.channels.provider import Answer, Received, Webhook
 from stepweave.channels.providers.twilio import Twilio
 from stepweave.errors import Fault, Invalid, Unauthorized
+from support.twilio_sdk import (
+    ACCOUNT,
+    CONTENT,
+    OURS,
+    SERVICE,
+    SETTINGS,
+    THEIRS,
+    TOKEN,
+    callback,
+    created,
+    form_of,
+    refused,
+    signed,
+    sms,
+)
 
-ACCOUNT, SERVICE, CONTENT = "AC" + "a" * 32, "MG" + "b" * 32, "HX" + "c" * 32
-OURS, THEIRS, TOKEN = "+15550100123", "+15550100199", "12345"
-SETTINGS = {"account_sid": ACCOUNT, "auth_token": "twilio_token", "sender": OURS}
 URL = "https://flows.example/api/channels/sms/webhook"
-FORM = "application/x-www-form-urlencoded"
 reveal = {"twilio_token": TOKEN}.__getitem__
 
 
 def twilio(**settings):
     return Twilio.read(SETTINGS | settings, "The settings")
-
-
-def sms(text="Hello", id="SM1", **more):
-    return {
-        "ToCountry": "US",
-        "FromCity": "",
-        "SmsStatus": "received",
-        "MessageSid": id,
-        "AccountSid": ACCOUNT,
-        "From": THEIRS,
-        "To": OURS,
-        "Body": text,
-        "NumMedia": "0",
-        "ApiVersion": "2010-04-01",
-    } | more
-
-
-def signed(url, fields, token=TOKEN):
-    text = url + "".join(name + fields[name] for name in sorted(fields))
-    signature = b64encode(hmac.digest(token.encode(), text.encode(), "sha1")).decode()
-    return {"x-twilio-signature": signature, "content-type": FORM}
 
 
 def webhook(fields):
@@ -52,8 +40,12 @@ def turns(fields, **settings):
     return twilio(**settings).receive(webhook(fields), reveal).turns
 
 
+def sent(message, **settings):
+    return [form_of(post.url, post.headers, post.body) for post in twilio(**settings).render(message, reveal, 0)]
+
+
 def rendered(**parts):
-    forms = [dict(parse_qsl(post.body)) for post in twilio().render(Outbound("0" * 32, THEIRS, **parts), reveal, 0)]
+    forms = sent(Outbound("0" * 32, THEIRS, **parts))
     assert all((form.pop("To"), form.pop("From")) == (THEIRS, OURS) for form in forms)
     return forms
 
@@ -71,6 +63,20 @@ def test_the_signature_in_twilios_documentation_passes():
         twilio().receive(Webhook("POST", "https://example.com/myapp.php?foo=1&bar=2", headers, {}, body, 0), reveal)
 
 
+@pytest.mark.parametrize(
+    ("called", "theirs"),
+    [
+        ("https://a.example", "https://a.example:443"),
+        ("http://a.example", "http://a.example:80"),
+        ("https://a.example:8443", "https://a.example"),
+        ("https://a.example:8443", "https://a.example:8443"),
+    ],
+)
+def test_the_signature_may_cover_the_url_with_or_without_its_port(called, theirs):
+    request = replace(webhook(sms()), url=f"{called}/hook", headers=signed(f"{theirs}/hook", sms()))
+    assert twilio().receive(request, reveal).turns == turns(sms())
+
+
 def test_a_webhook_by_get_has_its_fields_in_the_signed_url():
     url = f"{URL}?{urlencode(sms())}"
     assert twilio().receive(Webhook("GET", url, signed(url, {}), sms(), b"", 0), reveal).turns == turns(sms())
@@ -81,7 +87,7 @@ def test_a_webhook_by_get_has_its_fields_in_the_signed_url():
     [
         {"headers": {}},
         {"headers": {"x-twilio-signature": "é"}},
-        {"headers": signed(URL, sms(), "another")},
+        {"headers": {"x-twilio-signature": "L/OH5YylLD5NRKLltdqwSvS0BnU="}},
         {"url": f"{URL}?x=1"},
         {"body": urlencode(sms("Other")).encode()},
         {"body": urlencode(sms()).encode() + b"&Body=Other"},
@@ -106,7 +112,7 @@ def test_a_signed_body_that_is_no_message_is_invalid(fields):
         {"SmsStatus": "sent"},
         {"From": OURS},
         {"To": "+15550100124"},
-        {"OptOutType": "STOP"},
+        {"To": "+15550100124", "Body": "STOP"},
         {"OptOutType": "HELP"},
     ],
 )
@@ -117,13 +123,79 @@ def test_what_is_no_turn(more):
 @pytest.mark.parametrize(
     ("fields", "text"),
     [
-        (sms("Yes", OptOutType="START"), "Yes"),
+        (sms("Please stop"), "Please stop"),
         (sms("", ButtonText="Track", ButtonPayload="track_1"), "Track"),
         (sms("", Latitude="51.5", Longitude="-0.1"), "51.5,-0.1"),
     ],
 )
 def test_what_counts_as_typed(fields, text):
     assert turns(fields) == [Inbound("SM1", THEIRS, THEIRS, text)]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        *map(
+            sms,
+            [
+                "STOP",
+                " stop\n",
+                "Stop.",
+                "stopall",
+                "Stop all",
+                "Unsubscribe",
+                "cancel",
+                "END",
+                "quit",
+                "revoke",
+                "Opt-out",
+            ],
+        ),
+        sms("Alto", OptOutType="STOP"),
+    ],
+    ids=lambda fields: fields["Body"],
+)
+def test_a_stop_keyword_is_an_opt_out(fields):
+    assert turns(fields) == [Event("SM1", THEIRS, OPT_OUT, {"text": fields["Body"]})]
+
+
+@pytest.mark.parametrize("fields", [sms("START"), sms("unstop"), sms("Start", OptOutType="START")])
+def test_start_is_an_opt_in(fields):
+    assert turns(fields) == [Event("SM1", THEIRS, OPT_IN, {"text": fields["Body"]})]
+
+
+@pytest.mark.parametrize("fields", [sms("Yes"), sms("Oui", OptOutType="START")])
+def test_yes_is_an_opt_in_and_a_message(fields):
+    text = fields["Body"]
+    assert turns(fields) == [Event("SM1", THEIRS, OPT_IN, {"text": text}), Inbound("SM1", THEIRS, THEIRS, text)]
+
+
+def test_the_standard_keywords_are_plain_text_where_twilio_does_not_act_on_them():
+    ours, theirs = f"whatsapp:{OURS}", f"whatsapp:{THEIRS}"
+    assert turns(sms("Cancel", From=theirs, To=ours), sender=ours) == [Inbound("SM1", theirs, theirs, "Cancel")]
+    assert turns(sms("Cancel"), advanced_opt_out=True) == [Inbound("SM1", THEIRS, THEIRS, "Cancel")]
+
+
+def test_a_quoted_reply():
+    assert turns(sms("No", OriginalRepliedMessageSid="SM0"))[0].quoted == "SM0"
+
+
+@pytest.mark.parametrize("status", ["undelivered", "failed", "canceled"])
+def test_a_callback_reports_a_failure(status):
+    found = twilio().receive(webhook(callback(status, ErrorCode="30003")), reveal)
+    reason = f"Twilio reported it as {status}, with error 30003 (https://www.twilio.com/docs/api/errors/30003)."
+    assert (found.turns, found.undelivered) == ([], [Undelivered("SM0", reason)])
+
+
+@pytest.mark.parametrize("status", ["accepted", "queued", "sending", "sent", "delivered", "read"])
+def test_other_callbacks_report_nothing(status):
+    assert twilio().receive(webhook(callback(status)), reveal) == Received([], "<Response/>", "text/xml")
+
+
+def test_a_callback_with_error_21610_is_an_opt_out_from_its_own_sender():
+    fields = callback("failed", ErrorCode="21610", MessagingServiceSid=SERVICE)
+    assert turns(fields, sender=SERVICE) == [Event("SM0", THEIRS, OPT_OUT)]
+    assert turns(fields, sender="+15550100124") == []
 
 
 def test_inbound_media():
@@ -137,16 +209,39 @@ def test_inbound_media():
 
 def test_a_messaging_service():
     assert (len(turns(sms(MessagingServiceSid=SERVICE), sender=SERVICE)), turns(sms(), sender=SERVICE)) == (1, [])
-    (post,) = twilio(sender=SERVICE).render(Outbound("0" * 32, THEIRS, "Hi"), reveal, 0)
-    assert dict(parse_qsl(post.body)) == {"To": THEIRS, "MessagingServiceSid": SERVICE, "Body": "Hi"}
+    forms = sent(Outbound("0" * 32, THEIRS, "Hi"), sender=SERVICE)
+    assert forms == [{"To": THEIRS, "MessagingServiceSid": SERVICE, "Body": "Hi"}]
 
 
 def test_the_request():
     (post,) = twilio().render(Outbound("0" * 32, THEIRS, "Hi"), reveal, 0)
     assert post.url == f"https://api.twilio.com/2010-04-01/Accounts/{ACCOUNT}/Messages.json"
-    credentials = b64encode(f"{ACCOUNT}:{TOKEN}".encode()).decode()
-    assert post.headers == {"Authorization": f"Basic {credentials}", "Content-Type": FORM}
     assert post.secrets == ("twilio_token",)
+
+
+def test_the_answer_gives_the_id_and_twilios_form_of_the_number():
+    (post,) = twilio().render(Outbound("0" * 32, "1 (555) 010-0199", "Hi"), reveal, 0)
+    assert twilio().accepted(Answer(*created("SM7")), post) == Accepted("SM7", THEIRS)
+    assert twilio().accepted(Answer(200, {}, "OK"), post) == Accepted()
+
+
+@pytest.mark.parametrize(
+    ("host", "asked"),
+    [
+        ("flows.example", True),
+        ("127.0.0.1:8000", False),
+        ("[::1]", False),
+        ("192.168.1.7", False),
+        ("localhost", False),
+        ("mac.local", False),
+        ("a_b.example", False),
+    ],
+)
+def test_each_part_asks_for_a_callback_unless_twilio_would_refuse_the_url(host, asked):
+    url = f"https://{host}/api/channels/sms/webhook"
+    assert [form.get("StatusCallback") for form in rendered(text="a" * 1601, webhook_url=url)] == [
+        url if asked else None
+    ] * 2
 
 
 def test_text_stays_text():
@@ -191,9 +286,15 @@ def test_a_template_is_named_by_its_sid():
 
 
 def test_refusals():
-    assert twilio().refusal(Answer(201, {}, {"status": "queued"})) is None
-    assert twilio().refusal(Answer(429, {}, {"code": 20429})).kind == "unavailable"
-    assert twilio().refusal(Answer(400, {}, {"code": 21610})).kind == "upstream_error"
+    assert twilio().refusal(Answer(*created())) is None
+    assert twilio().refusal(Answer(*refused(429, 20429, "Too Many Requests"))).kind == "unavailable"
+    fault = twilio().refusal(Answer(*refused(400, 21211, "Invalid 'To' Phone Number")))
+    assert (fault.kind, fault.message) == ("upstream_error", "It answered error 21211: Invalid 'To' Phone Number")
+
+
+def test_a_message_that_is_created_as_failed_is_refused():
+    fault = twilio().refusal(Answer(*created(status="failed", error_code=30001, error_message="Queue overflow")))
+    assert (fault.kind, fault.message.endswith("30001). Queue overflow")) == ("upstream_error", True)
 
 
 @pytest.mark.parametrize("wrong", [{"account_sid": "AC/.."}, {"sender": "555 0100"}, {"api_url": "api.twilio.com"}])

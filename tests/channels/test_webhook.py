@@ -4,8 +4,8 @@ from base64 import b64encode
 
 import pytest
 
-from stepweave.channels.content import Button, Event, Inbound, Outbound
-from stepweave.channels.provider import Received, Webhook
+from stepweave.channels.content import OPT_OUT, Accepted, Button, Event, Inbound, Outbound, Undelivered
+from stepweave.channels.provider import Answer, Received, Webhook
 from stepweave.channels.providers.webhook import StandardWebhooks
 from stepweave.errors import Fault, Invalid, Unauthorized
 
@@ -65,7 +65,7 @@ def test_a_request_without_proof_is_refused(headers):
 def test_a_retry_under_two_keys_keeps_its_id():
     again = signed(HI, NOW - 300)
     again["webhook-signature"] = f"v1,b2xk v1a,b2xk {again['webhook-signature']}"
-    assert receive(HI) == receive(HI, again) == Received([Inbound("m1", "a", "a", "hi")])
+    assert receive(HI) == receive(HI, again) == Received([Inbound("m1", "a", "a", "hi", written_at=NOW)])
 
 
 @pytest.mark.parametrize("secret", ["", "whsec_", "whsec_c2hvcnQ=", "not Base64, though it is long enough é"])
@@ -76,7 +76,38 @@ def test_a_secret_that_is_no_key_proves_nothing(secret):
 
 def test_all_that_a_message_can_hold():
     data = {"sender": "ada", "text": "hi", "button": "v", "media": [{"kind": "image", "id": "i"}], "form": {"n": 1}}
-    assert receive(hook(address="a", **data)).turns == [Inbound("m1", "a", **data)]
+    data |= {"quoted": "7", "group": True}
+    assert receive(hook(address="a", **data)).turns == [Inbound("m1", "a", written_at=NOW, **data)]
+
+
+@pytest.mark.parametrize(
+    ("stamp", "time"),
+    [("2027-01-15T09:00:00.5+01:00", NOW + 0.5), ("2027-01-15T08:00:00", None), ("soon", None), (None, None)],
+)
+def test_a_message_is_dated_by_a_timestamp_with_an_offset(stamp, time):
+    body = json.dumps({"type": "message.received", "timestamp": stamp, "address": "a", "text": "hi"}).encode()
+    assert receive(body).turns == [Inbound("m1", "a", "a", "hi", written_at=time)]
+
+
+def test_a_failure_is_reported():
+    assert receive(hook("message.failed", message_id="7", reason="Bounced")) == Received(
+        undelivered=[Undelivered("7", "Bounced")]
+    )
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("", Accepted("0" * 32)),
+        ({"message_id": "theirs", "address": "10.0.0.1"}, Accepted("0" * 32)),
+        (json.loads(hook("message.accepted", message_id=7)), Accepted("0" * 32)),
+        ({"type": "message.accepted", "address": "b"}, Accepted("0" * 32, "b")),
+        (json.loads(hook("message.accepted", message_id="7", address="b")), Accepted("7", "b", NOW)),
+    ],
+)
+def test_a_message_keeps_its_id_unless_the_answer_gives_another(body, expected):
+    (post,) = HOOKS.render(Outbound("0" * 32, "a", "hi"), SECRETS.get, NOW)
+    assert HOOKS.accepted(Answer(200, {}, body), post) == expected
 
 
 def test_other_types_are_events():
@@ -94,8 +125,9 @@ def test_echoes_and_receipts_are_no_turns(type):
     [
         *(b"", b"\xff", b"[]", b"[" * 9999, hook(1), hook(""), b'{"type": "message.received", "data": 1}'),
         *(hook(text="hi"), hook(address="a"), hook(address="a", txet="hi"), hook(address="a", media=[1])),
+        *(hook("message.failed", reason="Bounced"), hook(OPT_OUT)),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_a_malformed_body_is_invalid(body):
     with pytest.raises(Invalid):

@@ -87,14 +87,13 @@ class OperatorMessage(Takeover):
 
 def _view(services: Services, channel: Channel) -> ChannelView:
     name, public = channel.name, services.settings.url_of
-    path = f"/api/channels/{name}/webhook" if channel.settings.posts else None
     return ChannelView(
         name=name,
         provider=channel.provider,
         settings=channel.settings.written(),
         route=channel.route,
-        webhook_path=path,
-        webhook_url=path and public(path),
+        webhook_path=channel.webhook_path,
+        webhook_url=channel.webhook_url(services),
         chat_url=public(f"/chat/{name}") if channel.provider == "web" else None,
         messages_url=public(f"/api/channels/{name}/messages") if channel.provider == "api" else None,
         etag=channel.etag,

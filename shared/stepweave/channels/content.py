@@ -40,6 +40,8 @@ class Outbound:
     template: Object | None = None
     """`{name, language?, parameters?}`, where `parameters` is a list of strings or an object of them."""
     ask: str | None = None
+    webhook_url: str | None = None
+    """The channel's own, for a provider that must be told with each message where to report on it."""
 
 
 @dataclass(frozen=True)

@@ -77,6 +77,8 @@ class Provider(Document):
     """That of the provider's own API."""
     posts: ClassVar[bool] = True
     """False where being in the transcript is all the delivery there is."""
+    webhook_fragment: ClassVar[str] = ""
+    """Ends the webhook's URL, for a provider that reads settings there."""
 
     def receive(self, webhook: Webhook, reveal: Reveal) -> Received:
         """Raises `Unauthorized` unless the request proves its origin, and `Invalid` if it cannot be read."""

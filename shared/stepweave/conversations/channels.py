@@ -49,6 +49,13 @@ class Channel:
     route: ChannelRoute | None
     etag: str
 
+    @property
+    def webhook_path(self) -> str | None:
+        return f"/api/channels/{self.name}/webhook" if self.settings.posts else None
+
+    def webhook_url(self, services: Services) -> str | None:
+        return self.webhook_path and services.settings.url_of(self.webhook_path) + self.settings.webhook_fragment
+
 
 @dataclass(frozen=True)
 class Addressed:

@@ -76,7 +76,7 @@ def _is_obsolete(row: Row) -> bool:
 
 def _post_parts(services: Services, channel: Channel, row: Row) -> None:
     provider, moved_to = channel.settings, None
-    posts, needed = _render(services, provider, row)
+    posts, needed = _render(services, channel, row)
     for part, post in list(enumerate(posts))[row.posted :]:
         began = time.monotonic()
         answer = _post(services, provider, post, f"{row.id}-{part}")
@@ -106,13 +106,14 @@ def _post_parts(services: Services, channel: Channel, row: Row) -> None:
         services.backend.enqueue(moved_to)
 
 
-def _render(services: Services, provider: Provider, row: Row) -> tuple[list[Post], list[int]]:
+def _render(services: Services, channel: Channel, row: Row) -> tuple[list[Post], list[int]]:
     """Gives the requests, and the numbers of those that must arrive. For an ask, that is all but its images."""
 
     def reveal(name: str) -> str:
         return services.secrets(name).value
 
-    message, now = outgoing.outbound(row), services.clock()
+    provider, now = channel.settings, services.clock()
+    message = replace(outgoing.outbound(row), webhook_url=channel.webhook_url(services))
     posts = provider.render(message, reveal, now)
     if row.ask and (links := [one for one in message.media if one["kind"] != "image"]) != message.media:
         bare = provider.render(replace(message, media=links), reveal, now)

@@ -1,21 +1,24 @@
 """Standard Webhooks with symmetric (`v1`) signatures, both ways."""
 
 import hmac
+import logging
 import re
 from base64 import b64decode, b64encode
 from dataclasses import asdict
+from datetime import datetime
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
 from stepweave import jsonio
-from stepweave.channels.content import Event, Inbound, Outbound
-from stepweave.channels.provider import Post, Provider, Received, Reveal, SecretName, Webhook
+from stepweave.channels.content import OPT_IN, OPT_OUT, Accepted, Event, Inbound, Outbound, Undelivered
+from stepweave.channels.provider import Answer, Post, Provider, Received, Reveal, SecretName, Webhook
 from stepweave.documents import Document, matching
 from stepweave.errors import Fault, Invalid, Unauthorized
 from stepweave.flow.model import Object
 from stepweave.jsonio import Json
 
+_log = logging.getLogger(__name__)
 SKEW_SECONDS = 300
 KEY_BYTES = 24
 _Word = Annotated[str, Field(min_length=1, max_length=200)]
@@ -36,13 +39,27 @@ class StandardWebhooks(Provider):
         expected = self._signature(id, stamp, webhook.body, reveal)
         if not any(one.isascii() and hmac.compare_digest(one, expected) for one in given.split()):
             raise Unauthorized("webhook-signature does not match.")
-        return Received(_turns(id, jsonio.parse(jsonio.decode(webhook.body, "The webhook"), "The webhook")))
+        return _read(id, jsonio.parse(jsonio.decode(webhook.body, "The webhook"), "The webhook"))
 
     def render(self, message: Outbound, reveal: Reveal, now: float) -> list[Post]:
         if not self.url:
             raise Fault("This channel only receives. Give it a `url` setting.", "bad_input")
-        body = jsonio.dumps({"type": "message.sent", "data": asdict(message)})
+        data = {key: value for key, value in asdict(message).items() if key != "webhook_url"}
+        body = jsonio.dumps({"type": "message.sent", "data": data})
         return [Post(self.url, self.headers(f"msg_{message.id}", body, reveal, now), body)]
+
+    def accepted(self, answer: Answer, post: Post) -> Accepted:
+        """Reads only a body that names its type, since a service may answer with any JSON of its own."""
+        ours = post.headers["webhook-id"].removeprefix("msg_")
+        match answer.body:
+            case {"type": "message.accepted"} as body:
+                try:
+                    one = _Acceptance.read(_data(body), "The body of `message.accepted`")
+                except Invalid as problem:  # The service has the message all the same.
+                    _log.warning("%s", problem)
+                else:
+                    return Accepted(one.message_id or ours, one.address, _time(body))
+        return Accepted(ours)
 
     def headers(self, id: str, body: str, reveal: Reveal, now: float) -> dict[str, str]:
         """Those that sign one attempt."""
@@ -80,6 +97,8 @@ class _Message(Document):
     button: _Word | None = None
     media: list[_Media] = Field(default_factory=list)
     form: Object | None = None
+    quoted: _Word | None = None
+    group: bool = False
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:
@@ -93,21 +112,52 @@ class _Event(Document):
     address: _Word
 
 
-def _turns(id: str, body: Json) -> list[Inbound | Event]:
+class _Acceptance(Document):
+    message_id: _Word | None = None
+    address: _Word | None = None
+
+
+class _Failure(Document):
+    message_id: _Word
+    reason: str | None = None
+
+
+def _read(id: str, body: Json) -> Received:
     if not isinstance(body, dict) or not isinstance(kind := body.get("type"), str):
         raise Invalid("The webhook must be an object with a string `type`.")
-    # The standard lets the data stand at the top level.
-    data = body.get("data", {key: value for key, value in body.items() if key not in ("type", "timestamp")})
+    data = _data(body)
     if kind == "message.received":
-        one = _Message.read(data, "The message")
-        media = [item.written() for item in one.media]
-        return [Inbound(id, one.address, one.sender or one.address, one.text, one.button, media, one.form)]
+        return Received([_inbound(id, _Message.read(data, "The message"), _time(body))])
+    if kind == "message.failed":
+        failure = _Failure.read(data, "The report of a failure")
+        return Received(undelivered=[Undelivered(failure.message_id, failure.reason or "The service gave no reason.")])
     # Receipts, edits, and our own `message.sent`, which bears a good signature if someone sends it back.
     if kind.startswith("message."):
-        return []
+        return Received()
     named = data.get("address") if isinstance(data, dict) else None
-    event = _Event.read({"type": kind, "address": named if isinstance(named, str) else kind}, "The event")
-    return [Event(id, event.address, event.type, data)]
+    address = named if isinstance(named, str) or kind in (OPT_OUT, OPT_IN) else kind
+    event = _Event.read({"type": kind, "address": address}, "The event")
+    return Received([Event(id, event.address, event.type, data)])
+
+
+def _inbound(id: str, one: _Message, written_at: float | None) -> Inbound:
+    media = [item.written() for item in one.media]
+    sender = one.sender or one.address
+    return Inbound(id, one.address, sender, one.text, one.button, media, one.form, written_at, one.quoted, one.group)
+
+
+def _data(body: Object) -> Json:
+    """Gives the payload's data, which the standard lets stand at the top level."""
+    return body.get("data", {key: value for key, value in body.items() if key not in ("type", "timestamp")})
+
+
+def _time(body: Object) -> float | None:
+    """Reads the standard's `timestamp`, the time of the event itself. One without an offset names no instant."""
+    try:
+        time = datetime.fromisoformat(body["timestamp"])
+    except (KeyError, TypeError, ValueError):
+        return None
+    return time.timestamp() if time.tzinfo else None
 
 
 PROVIDER = StandardWebhooks
