@@ -666,13 +666,18 @@ Resources:
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
-          # Converse is authorised as InvokeModel. An inference profile leads to models in other regions.
+          # These authorise Converse and ConverseStream. An inference profile leads to models in other regions.
           - Effect: Allow
-            Action: bedrock:InvokeModel
+            Action: [bedrock:InvokeModel, bedrock:InvokeModelWithResponseStream]
             Resource:
               - !Sub arn:${AWS::Partition}:bedrock:*::foundation-model/*
               - !Sub arn:${AWS::Partition}:bedrock:*:${AWS::AccountId}:inference-profile/*
               - !Sub arn:${AWS::Partition}:bedrock:*:${AWS::AccountId}:application-inference-profile/*
+          - Effect: Allow
+            Action: bedrock:ApplyGuardrail
+            Resource:
+              - !Sub arn:${AWS::Partition}:bedrock:*:${AWS::AccountId}:guardrail/*
+              - !Sub arn:${AWS::Partition}:bedrock:*:${AWS::AccountId}:guardrail-profile/*
           - Effect: Allow
             Action: secretsmanager:GetSecretValue
             Resource: !Sub arn:${AWS::Partition}:secretsmanager:${AWS::Region}:${AWS::AccountId}:secret:${AWS::StackName}/providers/*

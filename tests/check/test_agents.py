@@ -23,6 +23,16 @@ A, B = transform("a", "1"), transform("b", "1")
         ([agent("a", "bedrock:m", transport="batch")], "", ["bad_agent"]),
         ([agent_map("m", M, "[]", {"transport": "batch"})], "", ["bad_agent"]),
         ([agent_map("m", M, "[]", {"session_key": "k"}, parallel=True)], "", ["bad_agent"]),
+        ([agent("a", M, session_key="{flow_run_id}/{node_id}")], "", []),
+        ([agent("a", M, session_key="{node_id}-{user}")], "", ["bad_agent"]),
+        ([agent_map("m", M, "[]", {"session_key": "{ user }"})], "", ["bad_agent"]),
+        (
+            [A | {"on_error": {"tool": "agent", "kwargs": {"model": M, "prompt": "p", "session_key": "{}"}}}],
+            "",
+            ["bad_agent"],
+        ),
+        ([agent("a", M, {"settings": {"temperature": 0}})], "", []),
+        ([agent("a", M, {"settings": {"seed": 0}, "fallback_models": ["anthropic:m"]})], "", ["ignored_setting"]),
         ([agent("a", M), transform("b", ".outputs.a.n")], "a -> b", ["unknown_field"]),
         (
             [agent("a", M, output_schema=SCORE), transform("b", '.outputs.a.n == "1"')],

@@ -67,14 +67,15 @@ def test_aborting_the_run_cancels_its_batch(engine, models):
     assert eventually(lambda: batch.cancelled)
 
 
-def test_a_crash_after_submitting_finds_the_batch_again(engine, models, monkeypatch):
+@pytest.mark.parametrize("provider", ["openai", "anthropic"])
+def test_a_crash_after_submitting_finds_the_batch_again(engine, models, monkeypatch, provider):
     def submit_and_die(*arguments, submit=batches.submit):
         submit(*arguments)
         raise Unavailable("The function died.")
 
     monkeypatch.setattr(batches, "submit", submit_and_die)
     monkeypatch.setattr(batch_keeper, "_SUBMITTING_SECONDS", 0)
-    model = models.script("ok")
+    model = models.script("ok", provider=provider)
     assert (engine.succeeded(flow([agent("a", model, **BATCH)])).result, sizes(models, model)) == ("ok", [1])
 
 

@@ -27,7 +27,7 @@ from stepweave.testing.matching import differences, unpaired
 from stepweave.testing.suite import Suite
 from support.agents import SCORE, agent, items, kind, router
 from support.flows import ask_node, flow, fresh_name, tool_node, transform
-from support.models import Call
+from support.models import Call, Turn
 from support.web import Site
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -203,6 +203,22 @@ def test_a_saved_run_replays_its_models(engine, check, models):
     document = flow(nodes, "r.bug -> look")
     case = replayed(engine, check, engine.succeeded(document).id, document)
     assert case["expect"]["result"] == {"n": 3} and len(case["tools"]["get_order"]) == 2
+
+
+@pytest.mark.parametrize("engine", ["local"], indirect=True)
+def test_a_saved_run_replays_a_wrapped_answer_and_a_reply_that_was_cut_off(engine, check, models):
+    choice = agent("a", models.script({"response": "yes"}), output_schema={"title": "Out", "enum": ["yes", "no"]})
+    cut = agent("b", models.script(Turn("Half", ending="length")), on_error={"expr": ".upstream_outputs.error_kind"})
+    document = flow([choice, cut])
+    case = replayed(engine, check, engine.succeeded(document).id, document)
+    assert case["expect"]["result"] == {"a": "yes", "b": "limit"}
+    assert "length" in [entry.get("finish_reason") for entry in case["models"]]
+
+
+def test_a_mock_can_refuse_and_then_answer(check):
+    node = agent("a", "openai:x", output_schema={"title": "Out", "type": "array"}, retry={"max_attempts": 2})
+    replies = [{"text": "No.", "finish_reason": "refusal"}, {"output": [1]}]
+    assert check(flow([node]), models=replies, expect={"result": [1]}) == []
 
 
 def test_a_saved_run_keeps_the_winner_of_a_race_and_its_failure(local_engine, check, probe):

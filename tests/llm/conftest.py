@@ -1,5 +1,6 @@
 import pytest
 
+from stepweave.llm import clients
 from support.models import Models
 
 
@@ -14,3 +15,9 @@ def models(_server, monkeypatch):
     for name, value in _server.env.items():
         monkeypatch.setenv(name, value)
     return _server
+
+
+@pytest.fixture
+def openai_itself(models, monkeypatch):
+    """Makes the loopback server count as OpenAI's own address."""
+    monkeypatch.setitem(clients._URLS, "openai", models.env["OPENAI_BASE_URL"])

@@ -1,14 +1,16 @@
 import json
 import time
+from dataclasses import replace
 
 import pytest
 
 from stepweave.errors import Fault
+from stepweave.ids import new_id
 from stepweave.llm import batches, live
-from stepweave.llm.messages import Prompt, Request
+from stepweave.llm.messages import Prompt, Request, Submission, Undecided
 from stepweave.llm.providers import BATCHING, Providers
 from stepweave.tools.signature import Signature
-from support.models import PAGE, Status
+from support.models import PAGE, Status, Turn
 
 HERE = Providers()
 each_provider = pytest.mark.parametrize("provider", BATCHING)
@@ -120,18 +122,56 @@ def test_a_lost_batch(models, provider):
     assert kind(batches.results, f"{provider}:any", '{"id": "gone"}') == "not_found"
 
 
-def test_find_pages_back_to_since(models):
-    model, since = models.script("Hi"), time.time()
-    handles = [submit(model, id=f"{model}-{n}") for n in range(PAGE * 2 + 1)]
-    assert batches.find(HERE, model, f"{model}-0", since) == handles[0]
-    assert batches.find(HERE, model, "never", since) is None
-    assert batches.find(HERE, model, f"{model}-0", since + 3600) is None
+def find(model, id, since, **fields):
+    own = {"requests": frozenset([id]), "most_requests": 1, "since": since, "until": since} | fields
+    return batches.find(HERE, model, Submission(id, **own))
 
 
-def test_anthropic_finds_nothing(models):
-    model = models.script("Hi", provider="anthropic")
-    submit(model)
-    assert batches.find(HERE, model, "batch", 0) is None
+def submit_one(model, id):
+    return batches.submit(HERE, model, id, [batches.encode(HERE, request(model), id)])
+
+
+@each_provider
+def test_find_pages_back_to_since(models, provider):
+    model, since = models.script("Hi", provider=provider), time.time()
+    ids = [new_id() for _ in range(PAGE * 2 + 1)]
+    handles = [submit_one(model, id) for id in ids]
+    assert find(model, ids[0], since) == handles[0]
+    assert find(model, "never", since) is None
+    assert find(model, ids[0], since + 3600) is None
+
+
+def test_a_running_anthropic_batch_is_waited_for_only_if_it_may_be_the_lost_one(models):
+    model, since, id = models.script("Hi", provider="anthropic"), time.time(), new_id()
+    models.hold(model)
+    handle = submit_one(model, id)
+    with pytest.raises(Undecided):
+        find(model, id, since)
+    assert find(model, "other", since, others=frozenset([batches.provider_id(handle)])) is None
+    assert find(model, "other", since, requests=frozenset("ab"), most_requests=2) is None
+    assert find(model, "other", since - 3600) is None
+    models.release(model)
+    assert find(model, id, since) == handle
+
+
+def test_openai_itself_gets_batches_of_responses(models, openai_itself):
+    model = models.script("Hi", Turn("Ha", ending="length"), Status(429))
+    results = batches.results(HERE, model, submit(model, 3))
+    replies = [batches.decode(HERE, request(model), results[id]).reply for id in ("r0", "r1")]
+    assert [(reply.text, reply.finish_reason) for reply in replies] == [("Hi", "stop"), ("Ha", "length")]
+    assert (kind(batches.decode, request(model), results["r2"]), models.batches(model)[0].endpoint) == (
+        "unavailable",
+        "/v1/responses",
+    )
+
+
+def test_a_request_that_was_encoded_for_chat_completions_is_still_submitted_and_read(models, request):
+    one = Request(model := models.script("Hi"), [Prompt("Hi")])
+    encoded = replace(batches.encode(HERE, one, "a"), group=model)
+    request.getfixturevalue("openai_itself")
+    results = batches.results(HERE, model, batches.submit(HERE, model, "batch", [encoded]))
+    assert batches.decode(HERE, one, results["a"]).reply.text == "Hi"
+    assert models.batches(model)[0].endpoint == "/v1/chat/completions"
 
 
 def test_what_cannot_be_batched(models):

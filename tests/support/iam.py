@@ -23,8 +23,12 @@ def needed(service, operation, given):
             return [(f"scheduler:{operation}", schedule), *passed]
         case "scheduler", "ListSchedules":
             return [("scheduler:ListSchedules", "*")]
-        case "bedrock-runtime", "Converse":
-            return [("bedrock:InvokeModel", f"arn:aws:bedrock:{REGION}::foundation-model/{given['modelId']}")]
+        case "bedrock-runtime", "Converse" | "ConverseStream":
+            action = "bedrock:InvokeModel" if operation == "Converse" else "bedrock:InvokeModelWithResponseStream"
+            pairs = [(action, f"arn:aws:bedrock:{REGION}::foundation-model/{given['modelId']}")]
+            if guardrail := given.get("guardrailConfig", {}).get("guardrailIdentifier"):
+                pairs.append(("bedrock:ApplyGuardrail", f"arn:aws:bedrock:{REGION}:{ACCOUNT}:guardrail/{guardrail}"))
+            return pairs
         case "sqs", "SendMessage":
             return [("sqs:SendMessage", f"arn:aws:sqs:{REGION}:{ACCOUNT}:{given['QueueUrl'].rpartition('/')[2]}")]
         case "secretsmanager", "GetSecretValue":

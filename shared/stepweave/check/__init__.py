@@ -19,6 +19,7 @@ from stepweave.flow.model import Flow
 from stepweave.jsonio import Json
 
 _RULES = (*wiring.RULES, *routes.RULES, *loops.RULES, *handlers.RULES, *agents.RULES)
+_ADVICE = (*advice.RULES, agents.ignored_settings)
 _ARN_GROWTH = 50
 """A deployment's function ARNs may be this much longer than the placeholders."""
 
@@ -53,7 +54,7 @@ def check(document: Json, catalog: Catalog) -> Report:
     errors += expressions.syntax(flow, catalog)
     typing = Typing(graph, catalog)
     errors += typing.findings(blocking=True)
-    warnings = [finding for rule in advice.RULES for finding in rule(graph)] + typing.findings(blocking=False)
+    warnings = [finding for rule in _ADVICE for finding in rule(graph)] + typing.findings(blocking=False)
     if catalog.states:
         warnings += states.warnings(graph, catalog.states, typing.states_read())
     if errors:

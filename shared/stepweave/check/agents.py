@@ -1,8 +1,10 @@
 """Rules about agents, and about the kinds of a router."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 
+from stepweave.check import model_settings
 from stepweave.errors import Finding
 from stepweave.flow.graph import Graph, handlers
 from stepweave.flow.lowering import AGENT, agent_tools, literal_arguments, verdict_schema, written_id
@@ -12,29 +14,51 @@ from stepweave.flow.slots import where
 from stepweave.spelling import did_you_mean, listed
 from stepweave.tools.agent import model_name, titled
 
+_PLACEHOLDERS = ("{flow_run_id}", "{node_id}")
 
-def arguments(graph: Graph) -> Iterator[Finding]:
+
+def _calls(graph: Graph) -> list[tuple[str | None, Object]]:
+    """Gives the literal arguments of each call of `agent`, with its node."""
     calls: list[tuple[str | None, Object]] = [
         (node.id if node else None, handler.kwargs or {})
         for node, _, handler in handlers(graph.flow)
         if handler.tool == AGENT
     ]
-    calls += [
+    return calls + [
         (written_id(id), literal_arguments(node))
         for id, node in graph.nodes.items()
         if isinstance(node, ToolNode) and node.tool == AGENT
     ]
+
+
+def arguments(graph: Graph) -> Iterator[Finding]:
     routers = {node.id for node in graph.flow.nodes if isinstance(node, Router)}
-    for node, given in calls:
+    for node, given in _calls(graph):
         for slot, problem in _problems(given):
             if slot != "output_schema" or node not in routers:
                 yield Finding("bad_agent", f"{where(node, slot)} cannot be used: {problem}.", node)
 
 
+def ignored_settings(graph: Graph) -> Iterator[Finding]:
+    """Warns of settings that are left out of a model's requests."""
+    for node, given in _calls(graph):
+        for _, model in _models(given):
+            settings = given.get("settings")
+            if (
+                isinstance(model, str)
+                and isinstance(settings, dict)
+                and (names := model_settings.ignored(model, settings))
+            ):
+                problem = f'has {listed(names)}, which "{model[:80]}" does not take and is not sent'
+                yield Finding("ignored_setting", f"{where(node, 'settings')} {problem}.", node)
+
+
+def _models(given: Object) -> list[tuple[str, object]]:
+    return [("model", given.get("model")), *(("fallback_models", one) for one in _list(given.get("fallback_models")))]
+
+
 def _problems(given: Object) -> Iterator[tuple[str, str]]:
-    fallbacks = given.get("fallback_models")
-    named = [("model", given.get("model")), *(("fallback_models", one) for one in _list(fallbacks))]
-    for slot, model in named:
+    for slot, model in _models(given):
         try:
             if (
                 isinstance(model, str)
@@ -49,6 +73,11 @@ def _problems(given: Object) -> Iterator[tuple[str, str]]:
             titled(schema)
     except ValueError as error:
         yield "output_schema", str(error)
+    if isinstance(key := given.get("session_key"), str):
+        for unknown in [one for one in re.findall(r"\{[^{}]*\}", key) if one not in _PLACEHOLDERS][:1]:
+            known = f"{unknown[:80]} is not filled in, only {' and '.join(_PLACEHOLDERS)} are"
+            example = "{session_key: .flow_graph_kwargs.user}"
+            yield "session_key", f"{known}. Remove the key, and give it from `expr`, such as `{example}`"
     if AGENT in agent_tools(AGENT, given):
         yield "tools", 'an agent cannot call "agent". Save the inner agent as a flow, and name that'
 

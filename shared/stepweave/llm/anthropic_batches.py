@@ -5,17 +5,19 @@ key rotated.
 """
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 
-from anthropic import AsyncAnthropic, omit
+from anthropic import AsyncAnthropic, NotFoundError, omit
 from anthropic.resources.beta.messages import AsyncBatches
+from anthropic.types.beta.messages import BetaMessageBatch
 from pydantic_ai.messages import ModelResponse
 from pydantic_ai.models.anthropic import AnthropicModel
 from pydantic_ai.models.batch import BatchRequest, BatchResult
 
 from stepweave.llm import convert
 from stepweave.llm.faults import unrun
-from stepweave.llm.messages import Encoded, Request
+from stepweave.llm.messages import Encoded, Request, Submission, Undecided
 
 
 @dataclass(frozen=True)
@@ -38,9 +40,30 @@ class AnthropicBatches:
         )
         return batch.id
 
-    async def find(self, batch_id: str, since: float) -> str | None:
-        """These batches carry no metadata to know them by."""
+    async def find(self, submission: Submission) -> str | None:
+        """These batches carry no metadata, and show their requests' ids only once they have ended."""
+        candidates = await self._candidates(submission)
+        ended = [batch.id for batch in candidates if batch.processing_status == "ended"]
+        for id in ended:
+            if submission.requests & {one.custom_id async for one in await self._batches.results(id)}:
+                return id
+        if len(ended) < len(candidates):
+            raise Undecided
         return None
+
+    async def _candidates(self, submission: Submission) -> list[BetaMessageBatch]:
+        """Gives the batches of the right time and size."""
+        found = []
+        with suppress(NotFoundError):  # A gateway need not list batches.
+            async for batch in self._batches.list(limit=100):  # Newest first.
+                if (made := batch.created_at.timestamp()) < submission.since:
+                    break
+                counts = batch.request_counts
+                size = counts.processing + counts.succeeded + counts.errored + counts.canceled + counts.expired
+                fits = made <= submission.until and len(submission.requests) <= size <= submission.most_requests
+                if fits and batch.id not in submission.others:
+                    found.append(batch)
+        return found
 
     async def results(self, id: str) -> dict[str, str] | None:
         if (await self._batches.retrieve(id)).processing_status != "ended":

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +20,7 @@ LOADING = threading.Lock()
 KEYS = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY"}
 MOST_CALLS = 1000
 _URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
+_ONLY_IN_CHAT_COMPLETIONS = frozenset({"frequency_penalty", "presence_penalty", "seed", "stop_sequences"})
 
 
 def split(model: str) -> tuple[str, str]:
@@ -33,7 +34,8 @@ def base_url(providers: Providers, provider: str) -> str | None:
     return providers.setting(f"{provider.upper()}_BASE_URL") if provider in _URLS else None
 
 
-def connect(providers: Providers, model: str) -> "Model[Any]":
+def connect(providers: Providers, model: str, settings: Collection[str] = ()) -> "Model[Any]":
+    """`settings` are the names of the request's settings."""
     provider, id = split(model)
     if provider == "bedrock":
         environment = frozenset(item for item in os.environ.copy().items() if item[0].startswith("AWS_"))
@@ -41,7 +43,16 @@ def connect(providers: Providers, model: str) -> "Model[Any]":
             return _model(provider, id, _bedrock(providers.aws_session, environment))
     url, key = _address(providers, model, provider)
     with LOADING:
-        return _model(provider, id, _openai(url, key) if provider == "openai" else _anthropic(url, key))
+        if provider == "anthropic":
+            return _model(provider, id, _anthropic(url, key))
+        chat = _model(provider, id, client := _openai(url, key))
+        needs_chat = _ONLY_IN_CHAT_COMPLETIONS & {*settings} and not chat.profile.get("openai_supports_reasoning")
+        return _model(provider, id, client, responses=True) if is_openai(url) and not needs_chat else chat
+
+
+def is_openai(url: str | None) -> bool:
+    """Tells OpenAI itself from a compatible server."""
+    return (url or "").rstrip("/").lower() == _URLS["openai"]
 
 
 def _address(providers: Providers, model: str, provider: str) -> tuple[str, str]:
@@ -58,9 +69,9 @@ def _address(providers: Providers, model: str, provider: str) -> tuple[str, str]
 
 
 @lru_cache(256)
-def _model(provider: str, id: str, client: Any) -> "Model[Any]":
+def _model(provider: str, id: str, client: Any, responses: bool = False) -> "Model[Any]":
     if provider == "openai":
-        return chat_model(id, client)
+        return openai_model(id, client, responses)
     if provider == "anthropic":
         from pydantic_ai.models.anthropic import AnthropicModel
         from pydantic_ai.profiles.anthropic import AnthropicModelProfile
@@ -74,16 +85,15 @@ def _model(provider: str, id: str, client: Any) -> "Model[Any]":
     return BedrockConverseModel(id, provider=BedrockProvider(bedrock_client=client))
 
 
-def chat_model(id: str, client: "AsyncOpenAI") -> "Model[Any]":
-    from pydantic_ai.models.openai import OpenAIChatModel
+def openai_model(id: str, client: "AsyncOpenAI", responses: bool) -> "Model[Any]":
+    from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
     from pydantic_ai.providers.openai import OpenAIProvider
 
-    return OpenAIChatModel(id, provider=OpenAIProvider(openai_client=client))
+    return (OpenAIResponsesModel if responses else OpenAIChatModel)(id, provider=OpenAIProvider(openai_client=client))
 
 
-def is_compatible_server(model: "Model[Any]") -> bool:
-    """Tells whether the model is served over Chat Completions."""
-    return type(model).__name__ == "OpenAIChatModel"
+def uses_chat_completions(model: "Model[Any]") -> bool:
+    return type(model).__name__ == "OpenAIChatModel"  # Importing the class would load the SDK.
 
 
 @lru_cache(16)
@@ -91,7 +101,8 @@ def _openai(url: str, key: str) -> "AsyncOpenAI":
     from openai import AsyncOpenAI, Timeout
 
     client = AsyncOpenAI(base_url=url, api_key=key, max_retries=0, timeout=Timeout(None, connect=10))
-    _ = client.chat.completions, client.files, client.batches  # These import on first use, which would stall the loop.
+    # These import on first use, which would stall the loop.
+    _ = client.chat.completions, client.responses, client.files, client.batches
     return client
 
 

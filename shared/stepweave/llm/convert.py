@@ -3,22 +3,17 @@
 import json
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
-from typing import Any, cast, get_type_hints
+from typing import Any
 
-from pydantic import ConfigDict, TypeAdapter, ValidationError
+from pydantic import ValidationError
 from pydantic_ai import messages as ai
 from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 
 from stepweave.ids import new_id
-from stepweave.llm import endings, faults, output, prices
-from stepweave.llm.faults import Failure
+from stepweave.llm import endings, faults, output, prices, settings
 from stepweave.llm.messages import Prompt, Reply, Request, Response, ToolCall, ToolResult, written
-from stepweave.llm.providers import PROVIDERS, Providers
-
-_SETTINGS = get_type_hints(ModelSettings)
-_TIMEOUTS = ("timeout", "request_timeout", "first_event_timeout")
+from stepweave.llm.providers import Providers
 
 
 def prepared(
@@ -27,7 +22,7 @@ def prepared(
     """Gives the arguments of pydantic-ai's request. `native` allows a native JSON schema."""
     parameters = output.parameters(model, request, native)
     messages = _history(replace(request, system=output.system(model, request, parameters)))
-    return messages, _settings(request, batch), parameters
+    return messages, settings.for_model(model, request, batch), parameters
 
 
 def _history(request: Request) -> list[ai.ModelMessage]:
@@ -58,29 +53,6 @@ def _replayed(reply: Reply) -> ai.ModelMessage:
             return ai.ModelMessagesTypeAdapter.validate_python([reply.native])[0]
     calls = [ai.ToolCallPart(call.name, call.arguments, call.id) for call in reply.calls]
     return ai.ModelResponse([ai.TextPart(reply.text), *calls] if reply.text.strip() else calls)
-
-
-def _settings(request: Request, batch: bool) -> ModelSettings:
-    kept = {}
-    for name, value in request.settings.items():
-        if value is None or name == "max_retries" or (batch and name in _TIMEOUTS):
-            continue
-        if name in _SETTINGS:
-            try:
-                value = _adapter(name).validate_python(value)
-            except ValidationError as error:
-                raise Failure(f"`settings.{name}` is unusable. {error.errors()[0]['msg']}", "bad_input") from None
-        elif name.partition("_")[0] not in PROVIDERS:
-            raise Failure(f"`settings.{name}` is unknown. Put a server's own options in `extra_body`", "bad_input")
-        kept[name] = value
-    return cast(ModelSettings, kept)
-
-
-@cache
-def _adapter(setting: str) -> TypeAdapter[Any]:
-    if setting == "extra_body":
-        return TypeAdapter(dict[str, Any])
-    return TypeAdapter(_SETTINGS[setting] | None, config=ConfigDict(arbitrary_types_allowed=True))
 
 
 def response(providers: Providers, request: Request, answer: ai.ModelResponse, batch: bool = False) -> Response:

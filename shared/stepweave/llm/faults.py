@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from stepweave.errors import Fault, Kind
 from stepweave.llm.clients import KEYS
-from stepweave.llm.messages import ContextOverflow
+from stepweave.llm.messages import ContextOverflow, Undecided
 from stepweave.llm.providers import Providers
 from stepweave.tools.http.redact import Redactor
 from stepweave.tools.http.status import retry_after
@@ -75,7 +75,7 @@ def unrun(expired: bool) -> Failure:
 def translated(providers: Providers, model: str, seconds: float) -> Iterator[None]:
     try:
         yield
-    except Fault:
+    except (Fault, Undecided):
         raise
     except Overran:
         raise Fault(f'The model "{model}" did not answer within {seconds:g} seconds.', "timed_out") from None

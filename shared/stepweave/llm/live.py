@@ -19,7 +19,7 @@ def ask(providers: Providers, request: Request, seconds: float) -> Response:
     """`seconds` start once the libraries are loaded."""
     with translated(providers, request.model, seconds):
         prices.overrides(providers)  # A malformed table must fail before anything is paid for.
-        model = clients.connect(providers, request.model)
+        model = clients.connect(providers, request.model, request.settings)
         from stepweave.llm import convert
 
         try:

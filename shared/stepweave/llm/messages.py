@@ -71,6 +71,8 @@ class Request:
     """The answer's schema, which describes an object. It is offered as a tool where it cannot be sent as it is."""
     must_answer: bool = False
     """The answer matters more than the tools, where a server cannot enforce a schema beside them."""
+    first_choice: str | None = None
+    """The model that `model` may be a fallback of. `extra_body` goes only to that model's provider."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,25 @@ class Encoded:
     group: str
     """Only requests of one group can share a batch."""
     body: str
+
+
+@dataclass(frozen=True)
+class Submission:
+    """An attempt to submit a batch, which may or may not have reached the provider."""
+
+    batch_id: str
+    requests: frozenset[str]
+    """The ids of those that are still wanted."""
+    most_requests: int
+    since: float
+    until: float
+    """The Unix times between which the provider would have made the batch, by our clock."""
+    others: frozenset[str] = frozenset()
+    """The provider's ids of batches that are known to be someone else's."""
+
+
+class Undecided(Exception):
+    """A batch that is still running may be the one that is looked for."""
 
 
 _KINDS: dict[str, type[Message]] = {"prompt": Prompt, "reply": Reply, "result": ToolResult}

@@ -1,7 +1,7 @@
-"""OpenAI's batches of Chat Completions.
+"""OpenAI's batches, of Responses or of Chat Completions.
 
-pydantic-ai batches only the Responses API, which compatible servers lack. So a request is encoded, and its result
-decoded, by a live call on a transport that goes nowhere.
+pydantic-ai batches only the Responses API, which compatible servers lack. So a request of either API is encoded, and
+its result decoded, by a live call on a transport that goes nowhere.
 """
 
 import json
@@ -12,16 +12,15 @@ import httpx2
 from openai import NotFoundError
 from openai.types import Batch
 from pydantic_ai.messages import ModelResponse
-from pydantic_ai.models.openai import OpenAIChatModel
+from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
 
 from stepweave.errors import Kind
 from stepweave.jsonio import Json
 from stepweave.llm import clients, live
 from stepweave.llm.faults import Failure, unrun
-from stepweave.llm.messages import Encoded, Request
+from stepweave.llm.messages import Encoded, Request, Submission
 
 _LABEL = "stepweave_batch"
-_CLOCK_SKEW = 300
 _CODES: dict[str | None, Kind] = {
     "token_limit_exceeded": "unavailable",  # Too many tokens are queued, until other batches end.
     "rate_limit_exceeded": "unavailable",
@@ -29,37 +28,50 @@ _CODES: dict[str | None, Kind] = {
     "server_error": "unavailable",
     "model_not_found": "not_found",
 }
-_BLANK = {
+_BLANK_COMPLETION = {
     "id": "blank",
     "object": "chat.completion",
     "created": 1,
     "model": "blank",
     "choices": [{"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": ""}}],
 }
+_BLANK_RESPONSE = {
+    "id": "blank",
+    "object": "response",
+    "created_at": 1,
+    "model": "blank",
+    "status": "completed",
+    "output": [],
+}
 
 
 @dataclass(frozen=True)
 class OpenAIBatches:
-    model: OpenAIChatModel
+    model: OpenAIChatModel | OpenAIResponsesModel
 
     async def encode(self, request: Request, id: str) -> Encoded:
-        body, _ = await self._exchange(request, 200, _BLANK)
-        line = {"custom_id": id, "method": "POST", "url": "/v1/chat/completions", "body": body}
-        return Encoded(id, request.model, json.dumps(line, separators=(",", ":")))
+        chat = clients.uses_chat_completions(self.model)
+        body, _ = await self._exchange(request, 200, _BLANK_COMPLETION if chat else _BLANK_RESPONSE)
+        url = "/v1/chat/completions" if chat else "/v1/responses"
+        line = {"custom_id": id, "method": "POST", "url": url, "body": body}
+        return Encoded(id, f"{request.model} {url}", json.dumps(line, separators=(",", ":")))
 
     async def submit(self, batch_id: str, requests: list[Encoded]) -> str:
         lines = "".join(f"{request.body}\n" for request in requests).encode()
         file = await self.model.client.files.create(file=("requests.jsonl", lines), purpose="batch")
         batch = await self.model.client.batches.create(
-            input_file_id=file.id, endpoint="/v1/chat/completions", completion_window="24h", metadata={_LABEL: batch_id}
+            input_file_id=file.id,
+            endpoint=json.loads(requests[0].body)["url"],
+            completion_window="24h",
+            metadata={_LABEL: batch_id},
         )
         return batch.id
 
-    async def find(self, batch_id: str, since: float) -> str | None:
+    async def find(self, submission: Submission) -> str | None:
         async for batch in self.model.client.batches.list(limit=100):  # Newest first.
-            if (batch.metadata or {}).get(_LABEL) == batch_id:
+            if (batch.metadata or {}).get(_LABEL) == submission.batch_id:
                 return batch.id
-            if batch.created_at < since - _CLOCK_SKEW:
+            if batch.created_at < submission.since:
                 break
         return None
 
@@ -95,15 +107,16 @@ class OpenAIBatches:
         return {json.loads(line)["custom_id"]: line for line in data.split("\n") if line.strip()}
 
     async def _exchange(self, request: Request, status: int, body: Json) -> tuple[Json, ModelResponse]:
-        """What a live call would send, and what it would make of this reply."""
-        sent = []
+        """What a live call would send, and what it would make of this reply, whose shape tells the API."""
+        sent, responses = [], isinstance(body, dict) and body.get("object") == "response"
 
         def answer(outgoing: httpx2.Request) -> httpx2.Response:
             sent.append(json.loads(outgoing.content))
             return httpx2.Response(status, content=json.dumps(body), headers={"Content-Type": "application/json"})
 
         async with httpx2.AsyncClient(transport=httpx2.MockTransport(answer), trust_env=False) as http:
-            model = clients.chat_model(self.model.model_name, self.model.client.with_options(http_client=http))
+            client = self.model.client.with_options(http_client=http)
+            model = clients.openai_model(self.model.model_name, client, responses)
             response = await live.call(model, request, batch=True)
         return sent[0], response
 

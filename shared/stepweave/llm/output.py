@@ -29,7 +29,7 @@ def parameters(model: Model[Any], request: Request, native: bool = True) -> Mode
 
 def system(model: Model[Any], request: Request, chosen: ModelRequestParameters) -> str | None:
     """Adds the schema to the system prompt for a compatible server, which enforces it without showing it."""
-    if not (chosen.output_object and clients.is_compatible_server(model)):
+    if not (chosen.output_object and clients.uses_chat_completions(model)):
         return request.system
     schema = json.dumps(chosen.output_object.json_schema, ensure_ascii=False)
     return "\n\n".join(filter(None, [request.system, f"Answer with JSON that fits this schema: {schema}"]))
@@ -40,7 +40,7 @@ def _native(
 ) -> ModelRequestParameters | None:
     if not model.profile.get("supports_json_schema_output"):
         return None
-    if request.tools and clients.is_compatible_server(model):  # Its grammar would leave no way to call a tool.
+    if request.tools and clients.uses_chat_completions(model):  # Its grammar would leave no way to call a tool.
         if not request.must_answer:
             return None
         offered = ModelRequestParameters()

@@ -62,9 +62,10 @@ def survives_strict_mode(schema: Object) -> bool:
 def _lists_its_members(part: Object) -> bool:
     if _OPEN_ENDED & part.keys():
         return False
+    kinds = _list(part.get("type"))
     if {"$ref", "anyOf", "oneOf"} & part.keys():
-        return "properties" not in part
-    if not (kinds := _list(part.get("type"))):
+        return "properties" not in part and "object" not in kinds
+    if not kinds:
         return "enum" in part or "const" in part
     if "object" in kinds:
         listed = part.get("properties") or {}

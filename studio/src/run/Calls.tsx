@@ -18,11 +18,22 @@ import { elapsed, hasUsage, spent } from "./words";
 
 const MARKS = { model: Bot, tool: Wrench, correction: Undo2 };
 
+/** Why a reply cannot be used, by its `finish_reason`. */
+const UNFINISHED: Record<string, string> = {
+  length: "Cut off",
+  context_window: "Context full",
+  refusal: "Refused",
+  content_filter: "Filtered",
+  interrupted: "Interrupted",
+  error: "Failed",
+};
+
 interface Message {
   text?: string;
   calls?: { id: string; name: string; arguments: string }[];
   content?: string;
   failed?: boolean;
+  finish_reason?: string | null;
 }
 
 /** Models write JSON as text, which need not be valid. */
@@ -70,7 +81,8 @@ function Conversation({ node, path }: { node: string; path: string }) {
 function Call({ call }: { call: Api["Call"] }) {
   const { tools } = useShown();
   const Mark = MARKS[call.kind];
-  const { text, calls = [], content, failed }: Message = call.message ?? {};
+  const { text, calls = [], content, failed, finish_reason }: Message = call.message ?? {};
+  const problem = failed ? "Failed" : UNFINISHED[finish_reason ?? ""];
   const name = call.kind === "tool" ? toolLabel(call.name ?? "", tools) : (call.name ?? "Correction");
   return (
     <details>
@@ -79,7 +91,8 @@ function Call({ call }: { call: Api["Call"] }) {
         <span className="grow truncate" title={name}>
           {name}
         </span>
-        {failed && <Badge tone="danger">Failed</Badge>}
+        {problem && <Badge tone="danger">{problem}</Badge>}
+        {finish_reason === "paused" && <Badge>Paused</Badge>}
         {call.reused && <Badge>Reused</Badge>}
         <span className="field-hint">
           {hasUsage(call.usage) && `${spent(call.usage)} · `}

@@ -1,10 +1,11 @@
 -- name: join
 -- Makes room in the batch that is still gathering, if there is one and it has room.
+-- One whose submission failed takes no more, because the provider may have it as it was.
 UPDATE stepweave.batches SET requests = requests + 1, bytes = bytes + %(bytes)s, changed_at = %(now)s
 WHERE id = (
     SELECT id FROM stepweave.batches
     WHERE root = %(root)s AND status = 'gathering' AND model = %(model)s AND "group" = %(group)s
-      AND requests < %(most_requests)s AND bytes + %(bytes)s <= %(most_bytes)s
+      AND faults = 0 AND requests < %(most_requests)s AND bytes + %(bytes)s <= %(most_bytes)s
     LIMIT 1
 ) RETURNING id;
 
@@ -33,6 +34,9 @@ WHERE id = %(id)s AND status = %(status)s AND changed_at = %(changed_at)s RETURN
 -- The requests whose nodes still wait for them.
 SELECT id, body FROM stepweave.batch_requests JOIN stepweave.journal USING (run, path, node)
 WHERE batch = %(batch)s AND park = 'batch' ORDER BY id;
+
+-- name: handles
+SELECT handle FROM stepweave.batches WHERE handle IS NOT NULL AND changed_at >= %(since)s;
 
 -- name: set_results
 UPDATE stepweave.batch_requests SET result = given.result

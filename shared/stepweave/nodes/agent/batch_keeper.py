@@ -8,7 +8,7 @@ from stepweave.compiler.cursor import Cursor
 from stepweave.db.session import Queries, Row
 from stepweave.errors import Fault
 from stepweave.llm import batches
-from stepweave.llm.messages import Encoded
+from stepweave.llm.messages import Encoded, Submission, Undecided
 from stepweave.runs import parks
 from stepweave.runs.change import changing
 from stepweave.runs.commit import RUN_ENDED
@@ -23,6 +23,8 @@ _QUIET_SECONDS, _GATHERING_SECONDS = 30, 900
 _SUBMITTING_SECONDS = 180
 """After this long, whoever was submitting has died."""
 _SUBMISSIONS = 5
+_NEIGHBOUR_SECONDS = 3600
+"""Batches that were submitted this long before a lost one are ruled out by their handles."""
 _LONGEST_PAUSE = 300
 _PATIENCE_SECONDS = 30 * 3600
 """Both providers end a batch after 24 hours."""
@@ -59,6 +61,12 @@ def _step(services: Services, batch: Row) -> int:
 
 
 def _submit(services: Services, batch: Row) -> int:
+    try:
+        handle = _find(services, batch) if batch.faults or batch.status == "submitting" else None
+    except Undecided:
+        return _pause(services.clock() - batch.changed_at)
+    except Fault as fault:
+        return _failed_to_submit(services, batch, fault)
     with changing(services, batch.root) as commit:  # Requests join under this lock.
         if not _advance(services, commit.db, batch, "submitting"):
             return 0
@@ -66,17 +74,29 @@ def _submit(services: Services, batch: Row) -> int:
     if not (rows := services.db.all("batches.wanted", batch=batch.id)):
         return _end(services, claimed, {})
     try:
-        tried = batch.faults or batch.status == "submitting"
-        handle = batches.find(services.providers, batch.model, batch.id, batch.created_at) if tried else None
         requests = [Encoded(row.id, batch.group, row.body) for row in rows]
         handle = handle or batches.submit(services.providers, batch.model, batch.id, requests)
     except Fault as fault:
-        if fault.kind not in ("unavailable", "timed_out") or batch.faults + 1 >= _SUBMISSIONS:
-            return _end(services, claimed, {}, Failure.of(fault))
-        _advance(services, services.db, claimed, "gathering", faults=1)
-        return int(min(max(fault.retry_after or 0, 2**batch.faults), _LONGEST_PAUSE))
+        return _failed_to_submit(services, claimed, fault)
     _advance(services, services.db, claimed, "submitted", handle=handle)
     return 1
+
+
+def _find(services: Services, batch: Row) -> str | None:
+    """Looks for what an earlier attempt submitted, so that it is not paid for twice."""
+    if not (wanted := frozenset(row.id for row in services.db.all("batches.wanted", batch=batch.id))):
+        return None
+    known = services.db.all("batches.handles", since=batch.created_at - _NEIGHBOUR_SECONDS)
+    others = frozenset(batches.provider_id(row.handle) for row in known)
+    submission = Submission(batch.id, wanted, batch.requests, batch.created_at, batch.changed_at, others)
+    return batches.find(services.providers, batch.model, submission)
+
+
+def _failed_to_submit(services: Services, batch: Row, fault: Fault) -> int:
+    if fault.kind not in ("unavailable", "timed_out") or batch.faults + 1 >= _SUBMISSIONS:
+        return _end(services, batch, {}, Failure.of(fault))
+    _advance(services, services.db, batch, "gathering", faults=1)
+    return int(min(max(fault.retry_after or 0, 2**batch.faults), _LONGEST_PAUSE))
 
 
 def _poll(services: Services, batch: Row, seconds: float) -> int:
@@ -89,7 +109,11 @@ def _poll(services: Services, batch: Row, seconds: float) -> int:
         log.warning("Batch %s could not be polled: %s", batch.id, fault.message)
     if seconds > _PATIENCE_SECONDS:
         return _end(services, batch, {}, Failure("timed_out", "The provider's batch has not ended after 30 hours."))
-    return int(min(1 + seconds / 4, _LONGEST_PAUSE))
+    return _pause(seconds)
+
+
+def _pause(waited: float) -> int:
+    return int(min(1 + waited / 4, _LONGEST_PAUSE))
 
 
 def _end(services: Services, batch: Row, results: dict[str, str], otherwise: Failure = _MISSING) -> int:

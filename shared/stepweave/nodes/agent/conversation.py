@@ -23,7 +23,7 @@ from stepweave.nodes.envelope import storable
 from stepweave.nodes.perform import perform
 from stepweave.runs import facts
 from stepweave.spelling import listed
-from stepweave.tools.agent import Task
+from stepweave.tools.agent import MODEL_SETTING, Task
 from stepweave.tools.builtins import BUILTINS
 from stepweave.tools.signature import Signature, flow_signature
 
@@ -117,6 +117,7 @@ class _Conversation:
             [self._signature(name) for name in dict.fromkeys(self.task.tools)],
             self.answer.tool if self.answer else None,
             must_answer=self.thread.corrections == CORRECTIONS,
+            first_choice=self.task.model or self.visit.services.providers.setting(MODEL_SETTING),
         )
         halvings = sum(isinstance(one, Reply) and one.finish_reason == "context_window" for one in request.messages)
         with asking.reserving(self.attempt, self.task, sent := self._with_session(request, halvings), self._step):
