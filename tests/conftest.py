@@ -22,6 +22,7 @@ from support import tools
 from support.channels import door, stand_in  # noqa: F401
 from support.driver import Deliveries, Driver
 from support.probes import Probes
+from support.wire import wire  # noqa: F401
 
 # No test may find real credentials, a real database or a real endpoint.
 _SETTINGS = ("AWS_", "STEPWEAVE_", "FLOW_", "STATES_", "OPENAI_", "ANTHROPIC_", "OTEL_")

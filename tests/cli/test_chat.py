@@ -1,5 +1,8 @@
 """`stepweave chat`, with the example bot."""
 
+from stepweave.conversations.channels import APOLOGY
+from support.flows import flow, transform
+
 
 def test_a_file_is_saved_and_then_known_by_its_name(connected, pytestconfig):
     examples = pytestconfig.rootpath / "examples"
@@ -13,3 +16,9 @@ def test_a_file_is_saved_and_then_known_by_its_name(connected, pytestconfig):
     assert "How did we do?" in done.stderr
     assert "Thank" in done.stdout.splitlines()[-1]
     assert "nobody" in connected.run("chat", "nobody", code=1).stderr
+
+
+def test_a_failed_turn_says_the_failure_message(connected):
+    file = str(connected.flow(flow([transform("a", 'error("no")')])))
+    assert APOLOGY in connected.run("chat", file, piped="hi\n").stdout
+    assert "Oops." in connected.run("chat", file, "--failure-message", "Oops.", piped="hi\n").stdout

@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from stepweave.conversations.channels import APOLOGY
 from support.browser import PHONE
 from support.channels import ADDRESS, asking
 from support.flows import flow, tool_node, transform
@@ -80,6 +81,12 @@ def test_a_sent_option_becomes_the_next_message(page, begin):
     log = begin(sending(message="More?", options=["Again"]), "null")
     button(page, "Again").click()
     expect(log.locator(".text")).to_have_text(["hi", "More?", "Again", "More?"])
+    expect(log.locator("button:enabled")).to_have_count(1)
+
+
+def test_a_failed_turn_shows_the_apology(begin):
+    log = begin(transform("a", 'error("hidden")'))
+    expect(log.locator(".text")).to_have_text(["hi", APOLOGY])
 
 
 def test_a_sent_form_becomes_the_next_message(page, begin):

@@ -4,12 +4,39 @@ import re
 
 from playwright.sync_api import expect
 
+from stepweave.conversations.channels import APOLOGY
 from support.channels import asking
 from support.flows import flow, fresh_name, transform
 
 
 def button(scope, name):
     return scope.get_by_role("button", name=name, exact=True)
+
+
+def test_the_failure_message_is_edited_and_a_failed_message_is_sent_again(page, served):
+    name, target = fresh_name(), served.upload(flow([transform("a", '"Hello"')]))
+    served.call("PUT", f"channels/{name}", {"provider": "api", "route": {"flow": target}})
+    served.call("POST", f"channels/{name}/events", {"address": "ann", "event": {"kind": "opt_out"}})
+    served.call("POST", f"channels/{name}/say", {"address": "ann", "text": "Still there?"})
+    page.goto(f"/studio/channels/{name}?address=ann")
+    expect(page.get_by_text("This person has opted out")).to_be_visible()
+    expect(page.get_by_text("Not delivered")).to_be_visible()
+    served.call("POST", f"channels/{name}/events", {"address": "ann", "event": {"kind": "opt_in"}})
+    button(page, "Send again").click()
+    expect(page.get_by_text("Not delivered")).to_have_count(0)
+
+    def saved():
+        with page.expect_response(lambda response: response.request.method == "PUT") as answer:
+            button(page, "Save").click()
+        expect(page.get_by_role("tab", name="Settings", exact=True)).to_be_visible()
+        return answer.value.json()["route"]["failure_message"]
+
+    page.get_by_role("tab", name="Settings").click()
+    expect(page.get_by_label("Failure message")).to_have_attribute("placeholder", APOLOGY)
+    page.get_by_label("Failure message").fill("Oops.")
+    assert saved() == "Oops."
+    page.get_by_label("Tell the person when a turn fails").uncheck()
+    assert saved() is None
 
 
 def test_a_channel_is_created_edited_and_deleted(page, served, accessible):

@@ -23,12 +23,15 @@ from stepweave.tools.toolbox import project_tools_file
 _POLL_SECONDS = 0.1
 
 
-def chat_with(flow: str, address: str | None, tools: Path | None, data: Path, url: str | None) -> None:
+def chat_with(
+    flow: str, address: str | None, failure_message: str | None, tools: Path | None, data: Path, url: str | None
+) -> None:
     """Until Ctrl-D, Ctrl-C or the end of what is piped in."""
     with _published(flow, tools, data, url) as (remote, name):
         remote.call("GET", route("flows", name, "versions"), limit=1)
         channel = f"chat-{name[:40]}-{hashlib.sha256(name.encode()).hexdigest()[:6]}"
-        remote.call("PUT", route("channels", channel), {"provider": "api", "route": {"flow": name}})
+        apology = {} if failure_message is None else {"failure_message": failure_message or None}
+        remote.call("PUT", route("channels", channel), {"provider": "api", "route": {"flow": name, **apology}})
         talk = _Talk(remote, channel, address or f"terminal-{new_id()[-8:]}")
         say(f'Talking to "{name}" as {talk.address}. Ctrl-D ends it.', "dim")
         with suppress(NoAnswer, KeyboardInterrupt):

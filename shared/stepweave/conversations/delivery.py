@@ -107,7 +107,7 @@ def _post_parts(services: Services, channel: Channel, row: Row) -> None:
 
 
 def _render(services: Services, channel: Channel, row: Row) -> tuple[list[Post], list[int]]:
-    """Gives the requests, and the numbers of those that must arrive. For an ask, that is all but its images."""
+    """Gives the requests, and the numbers of those that must arrive. An ask can do without its media."""
 
     def reveal(name: str) -> str:
         return services.secrets(name).value
@@ -115,8 +115,9 @@ def _render(services: Services, channel: Channel, row: Row) -> tuple[list[Post],
     provider, now = channel.settings, services.clock()
     message = replace(outgoing.outbound(row), webhook_url=channel.webhook_url(services))
     posts = provider.render(message, reveal, now)
-    if row.ask and (links := [one for one in message.media if one["kind"] != "image"]) != message.media:
-        bare = provider.render(replace(message, media=links), reveal, now)
+    links = [one for one in message.media if one["kind"] == "link"]  # Some providers put these in the text.
+    for kept in ([], links) if row.ask and message.media else ():
+        bare = provider.render(replace(message, media=kept), reveal, now)
         if bare and all(post in posts for post in bare):
             return posts, [part for part, post in enumerate(posts) if post in bare]
     return posts, list(range(len(posts)))

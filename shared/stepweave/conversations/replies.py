@@ -24,35 +24,31 @@ def record(services: Services, to: Addressed, ended: Row, operator: str | None) 
             content = _reply_of(to.channel.route, jsonio.loads(ended.result))
     except Invalid as fault:
         error, failed = str(fault), True
-    if failed and operator is None and _is_owed_apology(services.db, to, ended):
-        content = _apology(to)
+    unanswered = _unanswered(services.db, to, ended) if failed and operator is None else None
     ticket = tickets.new() if content and "schema" in content else None
     with services.db.transaction() as db:
         db.all("addresses.lock", ids=[to.id])
-        if (
-            db.one("conversations.end_turn", id=ended.id, run=ended.run, error=error and jsonio.dumps(error))
-            and content
-        ):
+        if not db.one("conversations.end_turn", id=ended.id, run=ended.run, error=error and jsonio.dumps(error)):
+            return
+        if unanswered:
+            apologise(db, to, unanswered, ended.run)
+        elif content:
             link = tickets.link(services.settings, ticket) if ticket else None
             id = derived_id(ended.id, ended.run, "reply")
             outgoing.add(db, id, to, "reply", content, run=ended.run, link=link, ticket=ticket)
 
 
-def apologise(db: Queries, to: Addressed, turn: str) -> None:
-    """Answers a message that went to the dead letters. It does so once, however often the turn is retried."""
-    if content := _apology(to):
-        outgoing.add(db, derived_id(turn, "apology"), to, "reply", content)
-
-
-def _apology(to: Addressed) -> Object | None:
+def apologise(db: Queries, to: Addressed, turn: str, run: str | None = None) -> None:
+    """Answers a message with the route's `failure_message`. It does so once, however often the work is retried."""
     text = to.channel.route and to.channel.route.failure_message
-    return {"message": text} if text and text.strip() and not to.opted_out else None
+    if text and text.strip() and not to.opted_out:
+        outgoing.add(db, derived_id(turn, "apology"), to, "reply", {"message": text}, run=run)
 
 
-def _is_owed_apology(db: Queries, to: Addressed, ended: Row) -> bool:
-    """Tells whether the person started the run or answered it, and has heard nothing of its failure."""
-    row = db.one("conversations.after_failure", conversation=to.id, run=ended.run, handler=FLOW_HANDLER)
-    return bool(row.wrote and not row.told)
+def _unanswered(db: Queries, to: Addressed, ended: Row) -> str | None:
+    """Finds the person's last message to a failed run, unless its handler wrote to them. An event's may have none."""
+    row = db.one("conversations.unanswered", conversation=to.id, run=ended.run, handler=FLOW_HANDLER)
+    return str(row.id) if row else None
 
 
 def _reply_of(route: ChannelRoute | None, result: Json) -> Object | None:

@@ -5,6 +5,7 @@ import { Badge, Button, type Tone } from "../ui";
 import { Content } from "./Content";
 import { Retry } from "./DeadLetters";
 import type { Message } from "./queries";
+import { Resend } from "./Resend";
 
 interface Mark {
   label: string;
@@ -18,7 +19,7 @@ const STATUSES: Partial<Record<Message["status"], Mark>> = {
   started: { label: "Run under way", tone: "accent" },
   merged: { label: "Merged", tone: "neutral", about: "It became one turn with the message before it." },
   held: { label: "Held", tone: "warning", about: "It came during a takeover, so the flow never got it." },
-  ignored: { label: "Ignored", tone: "neutral", about: "It answered no ask, and the channel had no route." },
+  ignored: { label: "Ignored", tone: "neutral", about: "It answered no ask and started no run." },
   dead: { label: "Dead letter", tone: "danger" },
   pending: { label: "Sending", tone: "accent" },
   failed: { label: "Not delivered", tone: "danger" },
@@ -69,7 +70,7 @@ export function Bubble({ channel, message, onTap }: Props) {
       </div>
       {error && (
         <p className="channels-error">
-          {status === "handled" && "No reply: "}
+          {status === "handled" && "The turn failed: "}
           {error}
         </p>
       )}
@@ -89,6 +90,7 @@ export function Bubble({ channel, message, onTap }: Props) {
         )}
         {run && <Link to={runLink(run)}>Open run</Link>}
         {status === "dead" && <Retry channel={channel} turn={message} />}
+        {status === "failed" && (!message.ask || ask_status === "open") && <Resend channel={channel} message={message} />}
       </footer>
     </article>
   );

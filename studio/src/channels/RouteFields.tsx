@@ -5,8 +5,8 @@ import { toolLabel, useTools } from "../api/flows";
 import { patched } from "../flow/edits";
 import { NumberInput } from "../forms/inputs";
 import { JqField } from "../jq/JqField";
-import { ErrorNote, Field, Note } from "../ui";
-import { LONGEST_SETTLE, type Route } from "./document";
+import { Check, ErrorNote, Field, Note } from "../ui";
+import { APOLOGY, LONGEST_SETTLE, type Route } from "./document";
 import { inputMisfit, turnEnvelope } from "./envelopes";
 import { Section } from "./parts";
 import type { ProviderName } from "./providers";
@@ -122,6 +122,29 @@ export function RouteFields({ channel, provider, value, onChange, faults }: Prop
               </div>
             )}
           </Field>
+          <Check
+            label="Tell the person when a turn fails"
+            checked={value.failure_message !== null}
+            onChange={(on) => change({ failure_message: on ? undefined : null })}
+          />
+          {value.failure_message !== null && (
+            <Field
+              label="Failure message"
+              hint="It is not sent if the flow's own error handler wrote to the person."
+              error={faults.get("route.failure_message")}
+            >
+              {(control) => (
+                <textarea
+                  {...control}
+                  rows={2}
+                  maxLength={2000}
+                  placeholder={APOLOGY}
+                  value={value.failure_message ?? ""}
+                  onChange={(event) => change({ failure_message: event.target.value || undefined })}
+                />
+              )}
+            </Field>
+          )}
         </>
       )}
     </Section>

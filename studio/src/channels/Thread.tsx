@@ -73,6 +73,9 @@ export function Thread({ channel, address }: { channel: Channel; address: string
           them.
         </Note>
       )}
+      {conversation?.opted_out && (
+        <Note tone="warning">This person has opted out. Nothing is sent to them until they opt in again.</Note>
+      )}
       <ErrorNote error={query.error} onRetry={query.refetch} />
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it must scroll by keyboard */}
       <div ref={log} className="channels-log" role="log" aria-label="Transcript" tabIndex={0}>

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { RawNumber, stringify } from "../json/lossless";
-import { faultsOf, isLoopback, isSame, looksLikeSecret, secretVariable, tidied, withoutSecrets } from "./document";
+import { APOLOGY, faultsOf, isLoopback, isSame, looksLikeSecret, secretVariable, tidied, withoutSecrets } from "./document";
 import { inputMisfit, schemaOf } from "./envelopes";
 import { embedSnippet, postCommand, readCommand } from "./snippets";
 
@@ -10,6 +10,8 @@ test("a route is stored without its defaults, and not at all without a flow", ()
     '{"flow":"a","reply_expr":".x"}',
   );
   expect(stored({ reply_expr: ".x" })).toBe("null");
+  expect(stored({ flow: "a", failure_message: APOLOGY })).toBe('{"flow":"a"}');
+  expect(stored({ flow: "a", failure_message: null })).toBe('{"flow":"a","failure_message":null}');
 });
 
 test("neither the order of settings nor the spelling of a number is a change", () => {

@@ -11,6 +11,8 @@ export interface Route {
   payload_expr?: string;
   reply_expr?: string;
   settle_seconds?: number | RawNumber;
+  /** Null is silence, and without it the server's own apology is sent. */
+  failure_message?: string | null;
 }
 
 export interface ChannelDocument {
@@ -22,11 +24,12 @@ export interface ChannelDocument {
 export const NAME = /^[A-Za-z_][\w-]{0,63}$/;
 export const NAME_RULE = "Use up to 64 letters, digits, _ and -, starting with a letter or _.";
 export const LONGEST_SETTLE = 60;
+export const APOLOGY = "Sorry, something went wrong on our side. Please try again later.";
 
 /** What is to be stored: no route without a flow, and none of the route's defaults. */
 export function tidied({ provider, settings, route }: ChannelDocument | Channel): ChannelDocument {
   if (!route?.flow) return { provider, settings };
-  const { flow, payload_expr, reply_expr, settle_seconds } = route;
+  const { flow, payload_expr, reply_expr, settle_seconds, failure_message } = route;
   return {
     provider,
     settings,
@@ -35,6 +38,7 @@ export function tidied({ provider, settings, route }: ChannelDocument | Channel)
       payload_expr: payload_expr ?? undefined,
       reply_expr: reply_expr ?? undefined,
       settle_seconds: Number(settle_seconds ?? 0) === 0 ? undefined : settle_seconds,
+      failure_message: failure_message === APOLOGY ? undefined : failure_message,
     },
   };
 }

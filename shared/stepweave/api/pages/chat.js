@@ -46,6 +46,10 @@ function holdsTap(values) {
   return outbox.holdsTap(values) || (busy && [...shown.values()].some(({ message }) => values.includes(message.tapped)));
 }
 
+function wasTapped(value) {
+  return [...shown.values()].some(({ message }) => message.tapped === value);
+}
+
 function refresh() {
   for (const { view, message } of shown.values()) view.update(message);
 }
@@ -90,7 +94,7 @@ function lost(text) {
 
 function place(message) {
   if (shown.has(message.number)) return void (shown.get(message.number).message = message);
-  const view = renderMessage(message, { tap, holdsTap, formEnded: () => (scroll.jump(), hurry()) });
+  const view = renderMessage(message, { tap, holdsTap, wasTapped, formEnded: () => (scroll.jump(), hurry()) });
   const at = new Date(message.at);
   if (at - lastAt > LULL_MS) {
     const when = at.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });

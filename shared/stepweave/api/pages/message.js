@@ -10,7 +10,7 @@ export const row = (mine, ...parts) =>
 export const bubble = (text) => el("p", { class: "bubble text", dir: "auto" }, linkified(text));
 
 /** `update` brings its controls up to date, and leaves what was typed in them alone. */
-export function renderMessage(message, { tap, holdsTap, formEnded }) {
+export function renderMessage(message, { tap, holdsTap, wasTapped, formEnded }) {
   const { mine, text, media, template, buttons, link, form } = message;
   const taps = buttons.map(({ label, value }) => button(label, () => tap(label, value), { dir: "auto" }));
   const card = form && formCard(message, formEnded);
@@ -29,7 +29,8 @@ export function renderMessage(message, { tap, holdsTap, formEnded }) {
     element,
     update({ ask }) {
       const closed = ask === "answered" || ask === "closed";
-      for (const one of taps) one.toggleAttribute("disabled", closed || holdsTap(buttons.map(({ value }) => value)));
+      const locked = closed || holdsTap(buttons.map(({ value }) => value));
+      taps.forEach((one, at) => one.toggleAttribute("disabled", locked || (!ask && wasTapped(buttons[at].value))));
       if (!closed) return;
       card?.close(ask === "answered");
       door?.removeAttribute("href");

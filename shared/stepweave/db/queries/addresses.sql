@@ -8,9 +8,10 @@ WITH own AS (SELECT coalesce(alias_of, id) AS id FROM stepweave.conversations WH
 SELECT address FROM stepweave.conversations WHERE id = (SELECT id FROM own) OR alias_of = (SELECT id FROM own);
 
 -- name: has_written
--- Whether the provider has brought a message from this address. A hosted form does not come through it.
+-- Whether the person has typed from this address. A tap or a hosted form may just bear the one that we wrote to.
 SELECT id FROM stepweave.messages
-WHERE conversation = %(id)s AND kind = 'message' AND NOT starts_with(content, '{"id":"form:') LIMIT 1;
+WHERE conversation = %(id)s AND kind = 'message' AND strpos(content, '"button":null') > 0
+  AND NOT starts_with(content, '{"id":"form:') LIMIT 1;
 
 -- name: lock
 SELECT id FROM stepweave.conversations WHERE id = ANY(%(ids)s) ORDER BY id FOR NO KEY UPDATE;

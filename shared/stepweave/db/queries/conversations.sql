@@ -81,8 +81,8 @@ WHERE id = %(id)s AND status = 'started' AND run = %(run)s RETURNING id;
 UPDATE stepweave.messages SET status = 'started', run = %(run)s, error = NULL
 WHERE id = %(id)s AND status IN ('started', 'handled') RETURNING conversation;
 
--- name: after_failure
--- Whether the person wrote to a failed run, and whether a handler of it, or of a sub-flow that failed, wrote to them.
+-- name: unanswered
+-- The last message that started or answered a failed run, unless its handler, or a failed sub-flow's, wrote back.
 WITH RECURSIVE tree AS (
     SELECT id, status FROM stepweave.runs WHERE id = %(run)s
     UNION ALL SELECT runs.id, runs.status FROM stepweave.runs JOIN tree ON runs.parent = tree.id
@@ -90,12 +90,11 @@ WITH RECURSIVE tree AS (
     SELECT started_at, ended_at FROM stepweave.journal JOIN tree ON run = tree.id
     WHERE tree.status = 'failed' AND path = '' AND node = %(handler)s
 )
-SELECT EXISTS (SELECT FROM stepweave.messages WHERE run = %(run)s AND conversation = %(conversation)s AND kind = 'message')
-    AS wrote,
-    EXISTS (
-        SELECT FROM stepweave.messages JOIN tree ON run = tree.id JOIN handlers ON at BETWEEN started_at AND ended_at
-        WHERE conversation = %(conversation)s AND kind IN ('send', 'ask') AND messages.status <> 'failed'
-    ) AS told;
+SELECT id FROM stepweave.messages
+WHERE run = %(run)s AND conversation = %(conversation)s AND kind = 'message' AND status <> 'merged' AND NOT EXISTS (
+    SELECT FROM stepweave.messages JOIN tree ON run = tree.id JOIN handlers ON at BETWEEN started_at AND ended_at
+    WHERE conversation = %(conversation)s AND kind IN ('send', 'ask') AND messages.status <> 'failed'
+) ORDER BY number DESC LIMIT 1;
 
 -- name: last_run
 -- The status of the run that the last turn started or answered. A retried turn has its old place and a younger run.

@@ -1,9 +1,9 @@
 -- `conversations` are the ids of the person's own. They are also the sender `senders[n]` on `channels[n]`, anywhere.
 
 -- name: senders
--- Of one conversation.
+-- Of one conversation. A hosted form bears its address in place of a sender.
 SELECT DISTINCT stepweave.sender(content) AS sender FROM stepweave.messages
-WHERE conversation = %(conversation)s AND kind = 'message' LIMIT 2;
+WHERE conversation = %(conversation)s AND kind = 'message' AND NOT starts_with(content, '{"id":"form:') LIMIT 2;
 
 -- name: subjects
 -- Every record and alias under one of the keys, with the subject that holds its data.

@@ -42,6 +42,7 @@ WITH found AS NOT MATERIALIZED (
     AND (%(conversation)s::text IS NULL OR runs.id = ANY(ARRAY(
         SELECT run FROM stepweave.messages WHERE conversation = %(conversation)s AND kind IN ('message', 'event')
         UNION SELECT root FROM stepweave.asks JOIN stepweave.runs ON runs.id = run WHERE conversation = %(conversation)s
+        UNION SELECT id FROM stepweave.runs WHERE conversations <> '{}' AND conversations @> ARRAY[%(conversation)s::text]
     )))
     AND (%(since)s::timestamptz IS NULL OR runs.created_at >= %(since)s)
     AND (%(until)s::timestamptz IS NULL OR runs.created_at < %(until)s)
