@@ -100,5 +100,5 @@ def test_a_backup_keeps_the_failure_message(door):
     header, *entries = lines.splitlines()
     for path in paths:
         own = next(line for line in entries if path.rpartition("/")[2] in line)
-        door.ok("POST", "/api/restore", {"text": f"{header}\n{own}\n"})
+        door.ok("POST", "/api/restore", {"lines": [header, own], "write": True})
     assert [door.ok("GET", path)["route"]["failure_message"] for path in paths] == ["Oops.", None]

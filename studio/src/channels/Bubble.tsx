@@ -90,7 +90,9 @@ export function Bubble({ channel, message, onTap }: Props) {
         )}
         {run && <Link to={runLink(run)}>Open run</Link>}
         {status === "dead" && <Retry channel={channel} turn={message} />}
-        {status === "failed" && (!message.ask || ask_status === "open") && <Resend channel={channel} message={message} />}
+        {status === "failed" && (!message.ask || ask_status === "open") && (
+          <Resend channel={channel} message={message} />
+        )}
       </footer>
     </article>
   );

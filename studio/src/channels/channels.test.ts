@@ -1,6 +1,15 @@
 import { expect, test } from "vitest";
 import { RawNumber, stringify } from "../json/lossless";
-import { APOLOGY, faultsOf, isLoopback, isSame, looksLikeSecret, secretVariable, tidied, withoutSecrets } from "./document";
+import {
+  APOLOGY,
+  faultsOf,
+  isLoopback,
+  isSame,
+  looksLikeSecret,
+  secretVariable,
+  tidied,
+  withoutSecrets,
+} from "./document";
 import { inputMisfit, schemaOf } from "./envelopes";
 import { embedSnippet, postCommand, readCommand } from "./snippets";
 
