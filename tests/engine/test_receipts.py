@@ -66,13 +66,13 @@ def test_a_redirect_is_no_delivery(wire):
 
 def test_the_providers_form_of_an_address_is_the_same_conversation(wire):
     wire.addresses = {"+52": "521"}
-    first = wire.open().ask("One?", "+52", answerers=[f"{wire.name}:+52"])
+    first = wire.open().ask("One?", "+52", answerers=[f"{wire.name}:+52"], **IMAGE)
     wire.say("yes", "521")
     second = wire.ask("Two?", "+52")
     wire.say("no", "521")
     assert (wire.answers(first, second), [one.json["to"] for one in wire.server.requests]) == (
         [True, False],
-        ["+52"] * 2,
+        ["+52"] * 3,
     )
     assert [one["address"] for one in wire.door.ok("GET", f"{wire.path}/conversations")["items"]] == ["521"]
     assert [one["text"] for one in wire.door.transcript(wire.path, "+52")] == ["One?", "yes", "Two?", "no"]

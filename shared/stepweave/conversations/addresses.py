@@ -5,25 +5,25 @@ from stepweave.conversations.channels import Channel
 from stepweave.db.session import Queries, Row
 from stepweave.errors import Invalid
 from stepweave.ids import derived_id
-from stepweave.runs.services import Services
 
 
-def adopt(services: Services, channel: Channel, message: Row, address: str) -> str | None:
-    """Makes the message's recipient an alias of `address`, and moves its conversation there.
+def adopt(db: Queries, channel: Channel, message: Row, address: str | None) -> str | None:
+    """Makes the message's recipient an alias of `address`, and moves its conversation there. Needs a transaction.
 
     Returns the id of the conversation that then has work. An address from which the person has written is kept.
     """
+    if not address or address == message.address:
+        return None
     given = channels.at(channel, message.recipient or message.address)
     try:
         own = channels.at(channel, address)
     except Invalid:  # No message could arrive from it either.
         return None
     ids = {"given": given.id, "own": own.id}
-    with services.db.transaction() as db:
-        db.all("addresses.lock", ids=list(ids.values()))
-        if db.one("addresses.has_written", id=given.id) or not db.one("addresses.open", **ids, address=address):
-            return None
-        db.all("addresses.move", **ids, message=message.id, recipient=given.address)
+    db.all("addresses.lock", ids=list(ids.values()))
+    if db.one("addresses.has_written", id=given.id) or not db.one("addresses.open", **ids, address=address):
+        return None
+    db.all("addresses.move", **ids, message=message.id, recipient=given.address)
     return own.id
 
 

@@ -75,7 +75,7 @@ def _is_obsolete(row: Row) -> bool:
 
 
 def _post_parts(services: Services, channel: Channel, row: Row) -> None:
-    provider, moved_to = channel.settings, None
+    provider = channel.settings
     posts, needed = _render(services, channel, row)
     for part, post in list(enumerate(posts))[row.posted :]:
         began = time.monotonic()
@@ -88,22 +88,24 @@ def _post_parts(services: Services, channel: Channel, row: Row) -> None:
         accepted = provider.accepted(answer, post)
         if accepted.message_id:
             receipts.record(services, row, accepted.message_id, part, attachment=part not in needed)
-        if accepted.address and accepted.address != row.address:
-            moved_to = addresses.adopt(services, channel, row, accepted.address)
         shown = part == needed[-1]
-        if not services.db.one(
-            "conversations.set_posted",
-            id=row.id,
-            posted=part + 1,
-            status="pending" if part + 1 < len(posts) else "sent",
-            sent_at=_sent_at(accepted, answer) if shown else None,
-            ago=time.monotonic() - since if shown else None,
-        ):
-            break
+        with services.db.transaction() as db:
+            moved_to = addresses.adopt(db, channel, row, accepted.address)
+            going = db.one(
+                "conversations.set_posted",
+                id=row.id,
+                posted=part + 1,
+                status="pending" if part + 1 < len(posts) else "sent",
+                sent_at=_sent_at(accepted, answer) if shown else None,
+                ago=time.monotonic() - since if shown else None,
+            )
+        if moved_to:
+            services.backend.enqueue(moved_to)
+        # The worker of the conversation that it moved to posts the rest, unless a `send` is doing that.
+        if not going or (moved_to and (row.kind != "send" or row.retried)):
+            return
     if row.posted >= len(posts):
         _mark_sent(services, row)
-    if moved_to:
-        services.backend.enqueue(moved_to)
 
 
 def _render(services: Services, channel: Channel, row: Row) -> tuple[list[Post], list[int]]:
