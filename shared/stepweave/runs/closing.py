@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from stepweave.compiler import cursor
 from stepweave.runs import facts, parks
-from stepweave.runs.backend import Announce, Start, Stop, Wake
+from stepweave.runs.backend import Announce, Nudge, Start, Stop, Wake
 from stepweave.runs.commit import Commit, RunStatus
 from stepweave.runs.failure import Failure
 from stepweave.runs.place import FLOW_HANDLER, Place
@@ -99,7 +99,8 @@ def _stop_under(commit: Commit, place: Place, under: str) -> None:
         if not row.path:  # The tokens of iterations go with their executions.
             commit.send(run, Wake(row.token))
     commit.forget_entries()
-    commit.db.all("asks.withdraw", **where)
+    for conversation in commit.db.all("asks.withdraw", **where):
+        commit.send(run, Nudge(conversation.id))
     for row in commit.db.all("items.cancel_under", run=run, loop=place.key, under=under):
         commit.send(run, Stop(commit.facts(run).machine, row.execution))
     for child in commit.db.all("runs.open_children", **where):

@@ -64,21 +64,21 @@ SELECT ask.*, token, owner FROM ask, parked, run;
 
 -- name: withdraw
 -- An index cannot serve the OR, so the range around both of its sides is spelled out.
--- A conversation that has another open ask may have to show that again.
+-- Gives the conversations that have another open ask, which they may have to show again.
 WITH withdrawn AS (
     UPDATE stepweave.asks SET status = 'withdrawn', closed_at = clock_timestamp()
     WHERE run = %(run)s AND status || '' = 'open' AND path >= %(path)s AND path < %(under)s || '~'
       AND (path = %(path)s AND node = %(node)s OR path >= %(under)s AND path < %(under)s || '~')
     RETURNING id, path, node, conversation
-), uncovered AS (
-    UPDATE stepweave.conversations SET due_at = 0, nudges = nudges + 1
-    WHERE id IN (SELECT conversation FROM withdrawn) AND EXISTS (
-        SELECT FROM stepweave.asks
-        WHERE conversation = conversations.id AND status = 'open' AND id NOT IN (SELECT id FROM withdrawn)
-    )
+), events AS (
+    INSERT INTO stepweave.events (run, type, path, node, data)
+    SELECT %(run)s, 'ask_withdrawn', path, node, json_build_object('ask', id)::text FROM withdrawn
 )
-INSERT INTO stepweave.events (run, type, path, node, data)
-SELECT %(run)s, 'ask_withdrawn', path, node, json_build_object('ask', id)::text FROM withdrawn;
+UPDATE stepweave.conversations SET due_at = 0, nudges = nudges + 1
+WHERE id IN (SELECT conversation FROM withdrawn) AND EXISTS (
+    SELECT FROM stepweave.asks
+    WHERE conversation = conversations.id AND status = 'open' AND id NOT IN (SELECT id FROM withdrawn)
+) RETURNING id;
 
 -- name: list_of_run
 -- A run's asks and those of its sub-flows.
