@@ -7,7 +7,7 @@ import pytest
 
 from support import twilio_sdk, whatsapp_sdk
 from support.flows import ask_node, flow, tool_node, transform
-from support.twilio_sdk import THEIRS, callback, created, sms
+from support.twilio_sdk import THEIRS, callback, created, refused, sms
 from support.whatsapp_sdk import change, error, quoting, said, status
 
 
@@ -97,15 +97,15 @@ def test_stop_ends_sending_and_the_yes_that_resumes_it_approves_nothing(twilio, 
     twilio.hook(sms("Stop", "SM1"))
     assert (twilio.send(), len(twilio.api.requests)) == ("failed", 1)
     twilio.api.usual = created("SM3")
-    twilio.hook(sms("Yes", "SM2"))
-    assert twilio.send() == "sent"
+    for _ in range(2):
+        twilio.hook(sms("Yes", "SM2"))
+    assert (twilio.send(), twilio.inputs()) == ("sent", [])
     assert "opted out" in engine.until(run, "failed").error.message
 
 
 def test_error_21610_ends_sending_until_start(twilio):
-    twilio.api.usual = created()
-    twilio.hook(callback("failed", "SM7", ErrorCode="21610"))
-    assert (twilio.send(), twilio.api.requests) == ("failed", [])
+    twilio.api.answers = [refused(400, 21610, "Attempt to send to unsubscribed recipient"), created()]
+    assert (twilio.send(), twilio.send(), len(twilio.api.requests)) == ("failed", "failed", 1)
     twilio.hook(sms("START"))
     assert twilio.send() == "sent"
 

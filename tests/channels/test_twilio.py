@@ -4,7 +4,7 @@ from urllib.parse import urlencode
 
 import pytest
 
-from stepweave.channels.content import OPT_IN, OPT_OUT, Accepted, Button, Event, Inbound, Link, Outbound, Undelivered
+from stepweave.channels.content import OPT_OUT, Accepted, Button, Event, Inbound, Link, Outbound, Undelivered
 from stepweave.channels.provider import Answer, Received, Webhook
 from stepweave.channels.providers.twilio import Twilio
 from stepweave.errors import Fault, Invalid, Unauthorized
@@ -159,15 +159,9 @@ def test_a_stop_keyword_is_an_opt_out(fields):
     assert turns(fields) == [Event("SM1", THEIRS, OPT_OUT, {"text": fields["Body"]})]
 
 
-@pytest.mark.parametrize("fields", [sms("START"), sms("unstop"), sms("Start", OptOutType="START")])
-def test_start_is_an_opt_in(fields):
-    assert turns(fields) == [Event("SM1", THEIRS, OPT_IN, {"text": fields["Body"]})]
-
-
-@pytest.mark.parametrize("fields", [sms("Yes"), sms("Oui", OptOutType="START")])
-def test_yes_is_an_opt_in_and_a_message(fields):
-    text = fields["Body"]
-    assert turns(fields) == [Event("SM1", THEIRS, OPT_IN, {"text": text}), Inbound("SM1", THEIRS, THEIRS, text)]
+@pytest.mark.parametrize("fields", [sms("START"), sms("unstop"), sms("Yes"), sms("Oui", OptOutType="START")])
+def test_a_start_keyword_is_a_message_that_can_opt_in(fields):
+    assert turns(fields) == [Inbound("SM1", THEIRS, THEIRS, fields["Body"], opts_in=True)]
 
 
 def test_the_standard_keywords_are_plain_text_where_twilio_does_not_act_on_them():

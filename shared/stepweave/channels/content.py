@@ -63,6 +63,8 @@ class Inbound:
     """The provider's id of the message that it quotes, or under which its thread began, as in `Accepted`."""
     group: bool = False
     """Several people can write in the conversation."""
+    opts_in: bool = False
+    """From a person who has opted out it is an `OPT_IN` event, and not a message."""
 
 
 OPT_OUT, OPT_IN = "opt_out", "opt_in"

@@ -63,6 +63,10 @@ class Answer:
     """Parsed if it is JSON, and otherwise text."""
 
 
+class OptedOut(Fault):
+    """A refusal because the recipient has opted out at the provider. It counts as an `OPT_OUT` event."""
+
+
 def _title(name: str, _: object) -> str:
     title = " ".join(word.upper() if word in ("api", "id", "sid", "url") else word for word in name.split("_"))
     return title[0].upper() + title[1:]

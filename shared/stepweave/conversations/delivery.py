@@ -7,14 +7,14 @@ from email.utils import parsedate_to_datetime
 from urllib.parse import urlsplit
 
 from stepweave import jsonio
-from stepweave.channels.content import Accepted
-from stepweave.channels.provider import Answer, Post, Provider
-from stepweave.conversations import addresses, channels, outgoing, receipts
+from stepweave.channels.content import OPT_OUT, Accepted, Event
+from stepweave.channels.provider import Answer, OptedOut, Post, Provider
+from stepweave.conversations import addresses, channels, intake, outgoing, receipts
 from stepweave.conversations.channels import Channel
 from stepweave.conversations.screen import SKEW_SECONDS
 from stepweave.db.session import Row
 from stepweave.errors import Conflict, Fault
-from stepweave.ids import is_id
+from stepweave.ids import is_id, new_id
 from stepweave.runs.services import Services
 from stepweave.tools.http.guard import Guard
 from stepweave.tools.http.request import Request
@@ -84,6 +84,8 @@ def _post_parts(services: Services, channel: Channel, row: Row) -> None:
         if 300 <= answer.status < 400:
             raise Fault(f"It answered {answer.status}, a redirect. Give the channel the final URL.", "upstream_error")
         if refusal := provider.refusal(answer):
+            if isinstance(refusal, OptedOut):
+                intake.receive(services, channel, Event(new_id(), row.address, OPT_OUT))
             raise refusal
         accepted = provider.accepted(answer, post)
         if accepted.message_id:

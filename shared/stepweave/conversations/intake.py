@@ -27,10 +27,13 @@ def _store(
     services: Services, channel: Channel, turn: Inbound | Event, status: str, error: str | None = None
 ) -> tuple[str, str]:
     """Gives the ids of the turn and its conversation. An opt-out takes effect here, ahead of the turns before it."""
-    given, content = channels.at(channel, turn.address), jsonio.dumps_within_limits(vars(turn), "The message")
+    given = channels.at(channel, turn.address)
     to, kind = channels.resolved(services.db, given), "event" if isinstance(turn, Event) else "message"
+    id = turn_id(given, kind, turn.id)
+    if isinstance(turn, Inbound) and turn.opts_in and to.opted_out:  # Under the message's id, so a repeat is dropped.
+        turn, kind = Event(turn.id, turn.address, OPT_IN, {"text": turn.text}), "event"
     row = {
-        "id": (id := turn_id(given, kind, turn.id)),
+        "id": id,
         "conversation": to.id,
         "channel": channel.name,
         "address": to.address,
@@ -38,7 +41,7 @@ def _store(
         "group": isinstance(turn, Inbound) and turn.group,
         "kind": kind,
         "status": status,
-        "content": content,
+        "content": jsonio.dumps_within_limits(vars(turn), "The message"),
         "error": error and jsonio.dumps(error),
     }
     if isinstance(turn, Event) and turn.kind in (OPT_OUT, OPT_IN):

@@ -4,13 +4,14 @@ import hmac
 import re
 from base64 import b64encode
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from ipaddress import ip_address
 from typing import Annotated, ClassVar
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from stepweave import jsonio
-from stepweave.channels.content import OPT_IN, OPT_OUT, Accepted, Event, Inbound, Outbound, Undelivered
-from stepweave.channels.provider import Answer, Post, Provider, Received, Reveal, SecretName, Webhook
+from stepweave.channels.content import OPT_OUT, Accepted, Event, Inbound, Outbound, Undelivered
+from stepweave.channels.provider import Answer, OptedOut, Post, Provider, Received, Reveal, SecretName, Webhook
 from stepweave.channels.text import as_text, split, utf16_length
 from stepweave.documents import matching
 from stepweave.errors import Fault, Invalid, Unauthorized
@@ -73,8 +74,7 @@ class Twilio(Provider):
             case "STOP":
                 return [Event(message.id, message.address, OPT_OUT, {"text": message.text})]
             case "START":  # "Yes", or a service's own keyword, may be an answer as well.
-                opt_in = Event(message.id, message.address, OPT_IN, {"text": message.text})
-                return [opt_in] if _word(message.text) in ("START", "UNSTOP") else [opt_in, message]
+                return [replace(message, opts_in=True)]
             case "HELP":  # Twilio has answered it.
                 return []
         return [message]
@@ -86,7 +86,7 @@ class Twilio(Provider):
         """Gives the message's `OptOutType`. Without Advanced Opt-Out, Twilio acts on a keyword and does not say so."""
         if fields.get("OptOutType") or self.advanced_opt_out or fields["From"].startswith("whatsapp:"):
             return fields.get("OptOutType")
-        return _KEYWORDS.get(_word(fields.get("Body", "")))
+        return _KEYWORDS.get(re.sub(r"[\s.!-]", "", fields.get("Body", "")).upper())
 
     def render(self, message: Outbound, reveal: Reveal, now: float) -> list[Post]:
         url = f"{self.api_url.rstrip('/')}/2010-04-01/Accounts/{self.account_sid}/Messages.json"
@@ -111,16 +111,13 @@ class Twilio(Provider):
         fault = super().refusal(answer)
         match answer.body:
             case {"code": int(code), "message": str(message)} if fault:
-                coded = Fault(f"It answered error {code}: {message[:300]}", fault.kind)
+                refusal = OptedOut if code == _UNSUBSCRIBED else Fault
+                coded = refusal(f"It answered error {code}: {message[:300]}", fault.kind)
                 coded.retry_after = fault.retry_after
                 return coded
             case {"status": str(status)} as sent if not fault and status in _FAILED:  # No callback repeats this.
                 return Fault(_reason(status, sent.get("error_code"), sent.get("error_message")), "upstream_error")
         return fault
-
-
-def _word(text: str) -> str:
-    return re.sub(r"[\s.!-]", "", text).upper()
 
 
 def _spellings(url: str) -> set[str]:
