@@ -102,3 +102,30 @@ def test_blocking_the_bot_fails_its_ask_and_unblocking_lets_it_write(door, site)
     bot.deliver(membership("kicked", "member", 2))
     bot.say("/start")
     assert bot.texts() == ["q", "/start"]
+
+
+@pytest.mark.parametrize("announced", [True, False])
+def test_a_telegram_group_keeps_its_asks_when_it_becomes_a_supergroup(door, site, announced):
+    bot, old = Bot(door, site, flow(CONFIRMING)), {"id": -5, "type": "group"}
+    bot.say("refund", chat=old)
+    bot.migrated["-5"] = GROUP["id"]
+    if announced:
+        bot.say(chat=old, migrate_to_chat_id=GROUP["id"])
+        bot.say(chat=GROUP, migrate_from_chat_id=-5)
+    run = ask(bot, "-5", answerers=[f"{bot.path.rpartition('/')[2]}:8"])
+    bot.tap(bot.shown[1], "No", BOB)
+    bot.tap(bot.shown[0], "No", BOB)
+    bot.say("yes", chat=GROUP)
+    assert door.engine.result(run) is False
+    assert (bot.texts()[-1], bot.shown[-1]["chat"]) == ("got true", GROUP)
+
+
+def test_an_ask_stored_without_its_slack_id_is_answered_in_the_channel(door, site):
+    slack = Workspace(door, site, flow(ECHO))
+    run = ask(slack, "C1", format="text", answerers=[f"{slack.path.rpartition('/')[2]}:U1"])
+    asked = "SELECT messages.id FROM stepweave.messages WHERE run = %s"
+    door.engine.sql(f"DELETE FROM stepweave.receipts WHERE message IN ({asked})", run)
+    door.engine.sql("UPDATE stepweave.messages SET delivered_at = NULL, sent_at = NULL WHERE run = %s", run)
+    other = slack.say("<@UBOT> hello", channel="C1", user="U2")
+    slack.say("<@UBOT> blue", channel="C1")
+    assert (door.engine.result(run), slack.texts("C1", other), len(door.runs(slack.path))) == ("blue", ["hello"], 1)

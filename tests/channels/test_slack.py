@@ -76,7 +76,7 @@ def test_a_direct_message_keeps_its_id_and_time_as_a_retry():
 
 
 def test_a_mention_begins_a_thread_and_its_two_events_are_one_turn():
-    turn = Inbound("1.1", "C1:1.1", "U1", "hi", written_at=1.1, group=True)
+    turn = Inbound("1.1", "C1:1.1", "U1", "hi", written_at=1.1, group=True, within="C1")
     for kind in ("message", "app_mention"):
         assert receive(event("<@UBOT> hi", event_id=kind, type=kind, channel="C1")).turns == [turn]
 

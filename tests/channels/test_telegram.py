@@ -293,6 +293,9 @@ def test_what_telegram_accepted(address, result, expected):
     assert TELEGRAM.accepted(Answer(200, {}, {"ok": True, "result": result}), post) == expected
 
 
-def test_a_refusal_names_the_supergroup_that_a_group_became():
-    answer = Answer(400, {}, {"ok": False, "error_code": 400, "parameters": {"migrate_to_chat_id": -100}})
-    assert TELEGRAM.refusal(answer).message == "The group has become a supergroup, whose address is -100."
+def test_either_chat_tells_that_a_group_has_become_a_supergroup():
+    for body in (
+        update(chat={"id": -5, "type": "group"}, migrate_to_chat_id=-100),
+        update(chat=GROUP, migrate_from_chat_id=-5),
+    ):
+        assert receive(body) == Received(moved={"-5": "-100"})

@@ -65,6 +65,8 @@ class Inbound:
     """Several people can write in the conversation."""
     opts_in: bool = False
     """From a person who has opted out it is an `OPT_IN` event, and not a message."""
+    within: str | None = None
+    """The address at which it was written, if it begins a thread that is a conversation of its own."""
 
 
 OPT_OUT, OPT_IN = "opt_out", "opt_in"

@@ -40,6 +40,8 @@ class Received:
     answer: str = ""
     content_type: str = "text/plain"
     undelivered: list[Undelivered] = field(default_factory=list)
+    moved: dict[str, str] = field(default_factory=dict)
+    """The new address of each conversation that has left its old one for good."""
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,10 @@ class Provider(Document):
     def accepted(self, answer: Answer, post: Post) -> Accepted:
         """Reads the answer to a request that was not refused."""
         return Accepted()
+
+    def rerouted(self, answer: Answer, post: Post) -> Post | None:
+        """Gives the request for the new address, if the answer says that the conversation has moved."""
+        return None
 
     def refusal(self, answer: Answer) -> Fault | None:
         """`unavailable`, with any `retry_after`, has the request made again. Other kinds fail the delivery."""

@@ -80,6 +80,8 @@ def _post_parts(services: Services, channel: Channel, row: Row) -> None:
     for part, post in list(enumerate(posts))[row.posted :]:
         began = time.monotonic()
         answer = _post(services, provider, post, f"{row.id}-{part}")
+        if rerouted := provider.rerouted(answer, post):
+            answer = _post(services, provider, rerouted, f"{row.id}-{part}")
         since = max(began, time.monotonic() - _ANSWER_SECONDS)
         if 300 <= answer.status < 400:
             raise Fault(f"It answered {answer.status}, a redirect. Give the channel the final URL.", "upstream_error")
@@ -87,12 +89,12 @@ def _post_parts(services: Services, channel: Channel, row: Row) -> None:
             if isinstance(refusal, OptedOut):
                 intake.receive(services, channel, Event(new_id(), row.address, OPT_OUT))
             raise refusal
-        accepted = provider.accepted(answer, post)
+        accepted = provider.accepted(answer, rerouted or post)
         if accepted.message_id:
             receipts.record(services, row, accepted.message_id, part, attachment=part not in needed)
         shown = part == needed[-1]
         with services.db.transaction() as db:
-            moved_to = addresses.adopt(db, channel, row, accepted.address)
+            moved_to = addresses.adopt(db, channel, row, accepted.address, given_up=bool(rerouted))
             going = db.one(
                 "conversations.set_posted",
                 id=row.id,

@@ -7,7 +7,7 @@ from dataclasses import replace
 from stepweave import jsonio
 from stepweave.channels.content import OPT_IN, OPT_OUT, Event, Inbound
 from stepweave.channels.provider import Received, Reveal, Webhook
-from stepweave.conversations import channels, receipts
+from stepweave.conversations import addresses, channels, receipts, screen
 from stepweave.conversations.channels import Addressed, Channel
 from stepweave.errors import Conflict, Fault, Invalid, Unavailable
 from stepweave.ids import derived_id, is_id
@@ -32,6 +32,8 @@ def _store(
     id = turn_id(given, kind, turn.id)
     if isinstance(turn, Inbound) and turn.opts_in and to.opted_out:  # Under the message's id, so a repeat is dropped.
         turn, kind = Event(turn.id, turn.address, OPT_IN, {"text": turn.text}), "event"
+    if isinstance(turn, Inbound):
+        to = screen.asked_outside_thread(services, channel, turn) or to
     row = {
         "id": id,
         "conversation": to.id,
@@ -60,6 +62,8 @@ def turn_id(to: Addressed, kind: str, inbound_id: str) -> str:
 def take_webhook(services: Services, name: str, webhook: Webhook) -> Received:
     channel = channels.find(services, name)
     received = channel.settings.receive(webhook, _revealing(services))
+    for old, new in received.moved.items():
+        addresses.move(services, channel, old, new)
     conversations = []
     for turn in received.turns:
         try:

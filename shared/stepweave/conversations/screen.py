@@ -4,10 +4,9 @@ import math
 
 from stepweave import jsonio
 from stepweave.channels.content import Inbound
-from stepweave.conversations import addresses, outgoing, receipts
-from stepweave.conversations.channels import Addressed
+from stepweave.conversations import addresses, channels, outgoing, receipts
+from stepweave.conversations.channels import Addressed, Channel
 from stepweave.db.session import Row
-from stepweave.ids import derived_id
 from stepweave.runs import asks, facts
 from stepweave.runs.change import changing
 from stepweave.runs.services import Services
@@ -30,6 +29,21 @@ def ask_for(services: Services, to: Addressed, turn: Row, message: Inbound) -> R
         ask = showing.delivered_at and _precedes(showing, turn, message) and db.one("asks.get", id=showing.ask)
         if ask and (not message.group or answerer(services, to, ask, message)):
             return ask if ask.status == "open" else None
+    return None
+
+
+def asked_outside_thread(services: Services, channel: Channel, message: Inbound) -> Addressed | None:
+    """Finds the conversation that keeps a message which would begin a thread, because the sender has an ask there.
+
+    That holds only for an ask of which the provider's answer was not stored, since no thread can be traced to it.
+    """
+    if message.within is None:
+        return None
+    to = channels.at(channel, message.within)
+    for showing in services.db.all("conversations.showings", conversation=to.id, ask=None):
+        untraced = showing.ask_status == "open" and showing.delivered_at and showing.sent_at is None
+        if untraced and answerer(services, to, services.db.one("asks.get", id=showing.ask), message):
+            return to
     return None
 
 
@@ -58,7 +72,9 @@ def _audience(services: Services, to: Addressed, ask: Row) -> list[str] | None:
     if answerers := asks.question_of(ask).answerers:
         return answerers
     turn = facts.pins(services, facts.run_facts(services, ask.run)).turn
-    if not turn or derived_id(turn["conversation"]["channel"], turn["conversation"]["address"]) != ask.conversation:
+    if not turn or turn["conversation"]["channel"] != to.channel.name:
+        return None
+    if channels.resolved(services.db, channels.at(to.channel, turn["conversation"]["address"])).id != ask.conversation:
         return None
     if "sender" not in turn and (row := services.db.one("conversations.message", id=turn["id"])):
         turn = jsonio.loads(row.content)

@@ -149,6 +149,7 @@ def _event(envelope: _Envelope) -> Received:
         written_at=float(message.ts),
         quoted=message.parent and message_id(channel, message.parent),
         group=group,
+        within=channel if thread == message.ts else None,
     )
     return Received([turn] if text or media else [])
 

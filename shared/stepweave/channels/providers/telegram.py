@@ -2,6 +2,7 @@
 
 import hmac
 import re
+from dataclasses import replace
 from typing import Annotated, ClassVar
 from urllib.parse import quote
 
@@ -59,13 +60,18 @@ class Telegram(Provider):
         address = address_of(chat, sent.get("message_thread_id"), sent.get("direct_messages_topic_id"))
         return Accepted(message_id(chat, result.message_id), address, result.date)
 
+    def rerouted(self, answer: Answer, post: Post) -> Post | None:
+        """A group that becomes a supergroup gets a new id."""
+        match answer.body:
+            case {"parameters": {"migrate_to_chat_id": int(chat)}}:
+                return replace(post, body=jsonio.dumps(jsonio.loads(post.body) | {"chat_id": str(chat)}))
+        return None
+
     def refusal(self, answer: Answer) -> Fault | None:
         fault = super().refusal(answer)
         match answer.body:
             case {"parameters": {"retry_after": int(seconds)}} if fault:
                 fault.retry_after = float(seconds)
-            case {"parameters": {"migrate_to_chat_id": int(chat)}}:
-                return Fault(f"The group has become a supergroup, whose address is {chat}.", "upstream_error")
             case {"ok": True}:
                 pass
             case _ if not fault:

@@ -80,6 +80,8 @@ class _Message(Content):
     is_automatic_forward: bool = False
     reply_to_message: _Quoted | None = None
     external_reply: _Quoted | None = None
+    migrate_to_chat_id: int | None = None
+    migrate_from_chat_id: int | None = None
 
     @property
     def topic(self) -> int | None:
@@ -146,6 +148,9 @@ class _Update(Payload):
 
 
 def _message(id: str, message: _Message, username: str | None) -> Received:
+    if message.migrate_from_chat_id or message.migrate_to_chat_id:  # Both the group and its supergroup tell of it.
+        old, new = message.migrate_from_chat_id or message.chat.id, message.migrate_to_chat_id or message.chat.id
+        return Received(moved={str(old): str(new)})
     text, media = _without_name(message.plain(), username), message.media()
     if message.sender is None or not (text or media):
         return Received()
