@@ -7,25 +7,29 @@ from stepweave.errors import Invalid
 from stepweave.ids import derived_id
 
 
-def adopt(db: Queries, channel: Channel, message: Row, address: str | None, *, given_up: bool = False) -> str | None:
+def adopt(db: Queries, channel: Channel, message: Row, address: str | None) -> str | None:
     """Makes the message's recipient an alias of `address`, and moves its conversation there. Needs a transaction.
 
-    Returns the id of the conversation that then has work. An address from which the person has written is kept,
-    unless the provider has `given_up` that address.
+    Returns the id of the conversation that then has work. An address from which the person has written is kept.
     """
     if not address or address == message.address:
         return None
-    given = channels.at(channel, message.address if given_up else message.recipient or message.address)
     try:
-        own = channels.at(channel, address)
+        channels.at(channel, address)
     except Invalid:  # No message could arrive from it either.
         return None
+    return move(db, channel, message.recipient or message.address, address, message.id)
+
+
+def move(db: Queries, channel: Channel, old: str, new: str, message: str | None = None) -> str | None:
+    """Moves a conversation as `adopt` does. Without a `message`, the provider has given the old address up."""
+    given, own = channels.at(channel, old), channels.at(channel, new)
     ids = {"given": given.id, "own": own.id}
     db.all("addresses.lock", ids=list(ids.values()))
-    kept = not given_up and db.one("addresses.has_written", id=given.id)
-    if kept or not db.one("addresses.open", **ids, address=address):
+    kept = message and db.one("addresses.has_written", id=given.id)
+    if kept or not db.one("addresses.open", **ids, address=new):
         return None
-    db.all("addresses.move", **ids, message=None if given_up else message.id, recipient=given.address)
+    db.all("addresses.move", **ids, message=message, recipient=given.address)
     return own.id
 
 

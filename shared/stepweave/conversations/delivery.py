@@ -94,7 +94,10 @@ def _post_parts(services: Services, channel: Channel, row: Row) -> None:
             receipts.record(services, row, accepted.message_id, part, attachment=part not in needed)
         shown = part == needed[-1]
         with services.db.transaction() as db:
-            moved_to = addresses.adopt(db, channel, row, accepted.address, given_up=bool(rerouted))
+            if rerouted and accepted.address:
+                moved_to = addresses.move(db, channel, row.address, accepted.address)
+            else:
+                moved_to = addresses.adopt(db, channel, row, accepted.address)
             going = db.one(
                 "conversations.set_posted",
                 id=row.id,

@@ -63,7 +63,10 @@ def take_webhook(services: Services, name: str, webhook: Webhook) -> Received:
     channel = channels.find(services, name)
     received = channel.settings.receive(webhook, _revealing(services))
     for old, new in received.moved.items():
-        addresses.move(services, channel, old, new)
+        with services.db.transaction() as db:
+            moved_to = addresses.move(db, channel, old, new)
+        if moved_to:
+            services.backend.enqueue(moved_to)
     conversations = []
     for turn in received.turns:
         try:

@@ -70,7 +70,7 @@ export const PROVIDERS: Record<ProviderName, Provider> = {
     hue: "pink",
     steps: [
       "Set the secret to your account's auth token.",
-      "In Twilio's console, enter the webhook URL for the number's incoming messages. Twilio signs the URL, so it must match exactly.",
+      "In Twilio's console, enter the whole webhook URL for the number's incoming messages. Twilio signs the URL, and the part after # asks it for retries.",
     ],
   },
   whatsapp: {
