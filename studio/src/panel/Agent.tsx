@@ -17,7 +17,9 @@ const TUNING = ["settings", "fallback_models"];
 export function ModelCall({ node, first }: NodeProps & { first: string[] }) {
   const form = useNodeArguments(node, "agent");
   const { above, below } = useRest({ form });
-  const folded = ["system", "model", ...TUNING, ...(node.type === "agent" ? ["any_recipient"] : [])].filter((name) => !first.includes(name));
+  const folded = ["system", "model", ...TUNING, ...(node.type === "agent" ? ["any_recipient"] : [])].filter(
+    (name) => !first.includes(name),
+  );
   const filled = folded.some((name) => isGiven(form.args, name)) || node.transport != null || node.session_key != null;
   return (
     <>
