@@ -8,6 +8,7 @@ from typing import Any
 
 from stepweave.compiler.asl import State
 from stepweave.db.database import Database
+from stepweave.fairness import ANYONE, Share
 from stepweave.jsonio import Json
 from stepweave.nodes.dispatch import handle
 from stepweave.runner.backend import LocalBackend
@@ -49,9 +50,9 @@ class _Counting(Interpreter):
         self.started: set[str] = set()
         self.entered: list[str] = []
 
-    def start(self, name: str, definition: State, input: Json) -> None:
+    def start(self, name: str, definition: State, input: Json, share: Share = ANYONE) -> None:
         self.started.add(name)
-        super().start(name, definition, input)
+        super().start(name, definition, input, share)
 
     def _enter(self, strand: Any) -> Any:
         """A retry enters its state again."""

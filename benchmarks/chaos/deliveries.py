@@ -10,6 +10,7 @@ from typing import Any
 
 from benchmarks.chaos.ledger import Began, Ended, Ledger
 from stepweave import Unavailable
+from stepweave.calls import blocking
 from stepweave.compiler.cursor import Cursor, Event, Signal
 from stepweave.nodes.dispatch import handle
 from stepweave.runs.services import Services
@@ -50,6 +51,6 @@ class Deliveries:
         self._current.set(delivery := f"{self._server}.{next(self._numbers)}")
         self._ledger.add(Began(delivery, time.monotonic(), self._server, mishap))
         try:
-            return handle(services, event)
+            return blocking(lambda: handle(services, event))
         finally:
             self._ledger.add(Ended(delivery, time.monotonic()))

@@ -57,11 +57,11 @@ def test_a_batch_holds_as_many_as_fit_and_the_rest_follow(engine, models):
 def test_a_call_that_fails_or_whose_handler_dies_gives_its_room_back(engine, models, monkeypatch):
     ask, died = live.ask, []
 
-    def die_once(*arguments):
+    def die_once(*arguments, **more):
         if not died:
             died.append(True)
             raise Unavailable("The function died.")
-        return ask(*arguments)
+        return ask(*arguments, **more)
 
     monkeypatch.setattr(live, "ask", die_once)
     model = models.price(models.script(Status(400), "ok"))

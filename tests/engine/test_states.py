@@ -64,7 +64,7 @@ def test_a_handler_that_dies_around_its_commit_appends_once(engine, state, probe
     run = engine.succeeded(name)
     if moment == "after":  # The run has ended before its handler answers.
         eventually(lambda: answered[run.id] == 2, "the second delivery")
-    assert (died.is_set(), len(probe.a.calls)) == (True, 2 if moment == "before" else 1)
+    assert (died.is_set(), len(probe.a.calls)) == (True, 1)
     assert (state.data(), len(events(engine, run.id, "state_changed"))) == ({"log": ["x"]}, 1)
 
 

@@ -78,7 +78,7 @@ def test_a_map_runs_forty_iterations_at_once_and_keeps_their_order(machine):
     each = block(wait=token_task(End=True))
     states = {"map": {"Type": "Map", "ItemsPath": "$.items", "ItemProcessor": each, "Next": "done"}}
     machine.start(states, {"items": [{"s": 9999}] * 41}, hold=lambda event: tokens.append(event["token"]))
-    assert machine.interpreter._threads.drain(PATIENCE)
+    assert machine.interpreter.scheduler.drain(PATIENCE)
     assert len(tokens) == 40
     for token in tokens[:]:
         machine.interpreter.send_task_success(token, "early")
@@ -127,7 +127,7 @@ def test_a_token_is_good_once(machine):
             machine.interpreter.send_task_success(event["token"], output)
 
     assert machine.run({"wait": token_task(Next="done")}, {"s": 9999}, hold=hold) == "first"
-    assert machine.interpreter._threads.drain(PATIENCE)
+    assert machine.interpreter.scheduler.drain(PATIENCE)
     assert machine.ends.empty()
 
 
@@ -138,7 +138,7 @@ def test_a_failed_branch_stops_its_siblings_after_their_current_task(machine):
     functions = {"slow": lambda _: began.set() or failed.wait(PATIENCE), "bad": lambda _: flaky(began.wait(PATIENCE))}
     assert machine.run({"fork": fork}, later=later.append, **functions)["Error"] == "Flaky"
     failed.set()
-    assert machine.interpreter._threads.drain(PATIENCE)
+    assert machine.interpreter.scheduler.drain(PATIENCE)
     assert later == []
 
 
@@ -147,7 +147,7 @@ def test_parked_executions_hold_no_thread(machine):
     machine.functions["hold"] = lambda event: tokens.append(event["token"])
     for number in range(1000):
         machine.start({"wait": token_task(Next="done")}, {"s": 9999}, name=f"execution {number}")
-    assert machine.interpreter._threads.drain(PATIENCE)
+    assert machine.interpreter.scheduler.drain(PATIENCE)
     for number, token in enumerate(tokens):
         machine.interpreter.send_task_success(token, number)
     assert sorted(machine.end() for _ in range(1000)) == list(range(1000))

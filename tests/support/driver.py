@@ -2,6 +2,7 @@
 
 import time
 
+from stepweave.calls import blocking
 from stepweave.engine import Engine
 from stepweave.runs import asks
 from support.probes import PATIENCE
@@ -28,7 +29,7 @@ class Deliveries:
 
     def __call__(self, event, invoke):
         self.events.append(event)
-        return self.tamper(event, invoke) if self.tamper else invoke()
+        return self.tamper(event, lambda: blocking(invoke)) if self.tamper else invoke()
 
 
 class Driver(Engine):

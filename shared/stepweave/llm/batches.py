@@ -11,7 +11,7 @@ from stepweave.llm import clients, prices
 from stepweave.llm.faults import translated
 from stepweave.llm.messages import Encoded, Request, Response, Submission
 from stepweave.llm.providers import BATCHING, Providers
-from stepweave.tools.loop import awaited
+from stepweave.loops import awaited
 
 if TYPE_CHECKING:
     from stepweave.llm.anthropic_batches import AnthropicBatches

@@ -34,8 +34,8 @@ def base_url(providers: Providers, provider: str) -> str | None:
     return providers.setting(f"{provider.upper()}_BASE_URL") if provider in _URLS else None
 
 
-def connect(providers: Providers, model: str, settings: Collection[str] = ()) -> "Model[Any]":
-    """`settings` are the names of the request's settings."""
+def connect(providers: Providers, model: str, settings: Collection[str] = (), *, urgent: bool = False) -> "Model[Any]":
+    """`settings` are the names of the request's settings. `urgent` picks the event loop that its client belongs to."""
     provider, id = split(model)
     if provider == "bedrock":
         environment = frozenset(item for item in os.environ.copy().items() if item[0].startswith("AWS_"))
@@ -44,8 +44,8 @@ def connect(providers: Providers, model: str, settings: Collection[str] = ()) ->
     url, key = _address(providers, model, provider)
     with LOADING:
         if provider == "anthropic":
-            return _model(provider, id, _anthropic(url, key))
-        chat = _model(provider, id, client := _openai(url, key))
+            return _model(provider, id, _anthropic(url, key, urgent))
+        chat = _model(provider, id, client := _openai(url, key, urgent))
         needs_chat = _ONLY_IN_CHAT_COMPLETIONS & {*settings} and not chat.profile.get("openai_supports_reasoning")
         return _model(provider, id, client, responses=True) if is_openai(url) and not needs_chat else chat
 
@@ -97,7 +97,7 @@ def uses_chat_completions(model: "Model[Any]") -> bool:
 
 
 @lru_cache(16)
-def _openai(url: str, key: str) -> "AsyncOpenAI":
+def _openai(url: str, key: str, _urgent: bool) -> "AsyncOpenAI":
     from openai import AsyncOpenAI, Timeout
 
     client = AsyncOpenAI(base_url=url, api_key=key, max_retries=0, timeout=Timeout(None, connect=10))
@@ -107,7 +107,7 @@ def _openai(url: str, key: str) -> "AsyncOpenAI":
 
 
 @lru_cache(16)
-def _anthropic(url: str, key: str) -> "AsyncAnthropic":
+def _anthropic(url: str, key: str, _urgent: bool) -> "AsyncAnthropic":
     from anthropic import AsyncAnthropic
 
     client = AsyncAnthropic(base_url=url, api_key=key, max_retries=0)  # With its default timeout, long replies stream.

@@ -6,13 +6,15 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from stepweave.calls import Suspended
+from stepweave.compiler.cursor import Signal
 from stepweave.errors import Fault, Kind
 from stepweave.llm.clients import KEYS
 from stepweave.llm.messages import ContextOverflow, Undecided
 from stepweave.llm.providers import Providers
+from stepweave.loops import Overran
 from stepweave.tools.http.redact import Redactor
 from stepweave.tools.http.status import retry_after
-from stepweave.tools.loop import Overran
 
 _QUOTED = 300
 _AWS_SECRETS = ("AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_BEARER_TOKEN_BEDROCK")
@@ -75,7 +77,7 @@ def unrun(expired: bool) -> Failure:
 def translated(providers: Providers, model: str, seconds: float) -> Iterator[None]:
     try:
         yield
-    except (Fault, Undecided):
+    except (Fault, Undecided, Signal, Suspended):
         raise
     except Overran:
         raise Fault(f'The model "{model}" did not answer within {seconds:g} seconds.', "timed_out") from None

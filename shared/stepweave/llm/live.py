@@ -1,12 +1,14 @@
-"""One call to a model, answered while the caller waits."""
+"""One call to a model, answered at once and not in a batch."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeAlias
 
+from stepweave.calls import Call
 from stepweave.llm import clients, prices
 from stepweave.llm.faults import refuses_schema, translated
 from stepweave.llm.messages import Request, Response
 from stepweave.llm.providers import Providers
-from stepweave.tools.loop import awaited
+from stepweave.loops import started
 
 if TYPE_CHECKING:
     from collections.abc import Coroutine
@@ -14,20 +16,29 @@ if TYPE_CHECKING:
     from pydantic_ai.messages import ModelResponse
     from pydantic_ai.models import Model
 
+Wait: TypeAlias = Callable[[Callable[[], Call[Any]], bool], Any]
+"""Starts a request once and gives its answer. It is also told whether this is the first request for the reply."""
 
-def ask(providers: Providers, request: Request, seconds: float) -> Response:
+
+def _block(start: Callable[[], Call[Any]], _first: bool) -> Any:
+    return start().result()
+
+
+def ask(
+    providers: Providers, request: Request, seconds: float, wait: Wait = _block, *, urgent: bool = False
+) -> Response:
     """`seconds` start once the libraries are loaded."""
     with translated(providers, request.model, seconds):
         prices.overrides(providers)  # A malformed table must fail before anything is paid for.
-        model = clients.connect(providers, request.model, request.settings)
+        model = clients.connect(providers, request.model, request.settings, urgent=urgent)
         from stepweave.llm import convert
 
         try:
-            answer = awaited(call(model, request), seconds)
+            answer = wait(lambda: started(call(model, request), seconds, urgent=urgent), True)
         except Exception as error:
             if not (request.output and refuses_schema(error)):
                 raise
-            answer = awaited(call(model, request, native=False), seconds)
+            answer = wait(lambda: started(call(model, request, native=False), seconds, urgent=urgent), False)
         return convert.response(providers, request, answer)
 
 

@@ -1,19 +1,26 @@
 """One attempt at a call, as the tool's side sees it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import NoReturn
+from typing import NoReturn, TypeVar
 
 from stepweave import limits
+from stepweave.calls import Call, Suspended
 from stepweave.compiler.cursor import Halted
+from stepweave.errors import Fault
+from stepweave.fairness import Share
 from stepweave.flow.model import Object, ToolNode
 from stepweave.ids import derived_id
 from stepweave.nodes import earlier
 from stepweave.nodes.visit import Moved, Visit
+from stepweave.runs import facts
 from stepweave.runs.commit import Commit
 from stepweave.runs.journal import Park, Progress
 from stepweave.tools.context import ToolContext
+
+T = TypeVar("T")
 
 OVERRAN = "overran"
 """In `awaiting`: the attempt has passed its timeout, and has still to be failed."""
@@ -43,6 +50,38 @@ class Attempt:
     @property
     def seconds(self) -> float:
         return self.node.timeout_seconds or limits.CALL_SECONDS_DEFAULT
+
+    @property
+    def share(self) -> Share:
+        return facts.share(self.visit.services, self.visit.facts)
+
+    def wait_for(self, start: Callable[[], Call[T]], name: Hashable = None) -> T:
+        """Starts a call once, and gives its result. Until there is one, the handler is suspended and comes here again.
+
+        `name` tells several calls apart that are made for one result.
+        """
+        if (call := self.visit.calls.get(name)) is None:
+            call = self.visit.calls[name] = start()
+        if not call.done():
+            raise Suspended(call)
+        try:
+            result: T = call.result()
+        except CancelledError:
+            raise Halted from None
+        return result
+
+    def once(self, work: Callable[[], T]) -> T:
+        """Makes a call on this thread. Its outcome is kept, in case it cannot be committed at once."""
+
+        def made() -> Call[T]:
+            call: Call[T] = Call()
+            try:
+                call.set_result(work())
+            except Fault as fault:
+                call.set_exception(fault)
+            return call
+
+        return self.wait_for(made)
 
     def note_overrun(self) -> None:
         """The thread that made the call is lost, so the journal carries the attempt to the next."""

@@ -41,7 +41,7 @@ def keep_result(visit: Visit) -> None:
 
 def _result(visit: Visit, node: ToolNode, arguments: Callable[[], Object]) -> Json:
     progress = visit.entry.progress
-    if not progress.settled:
+    if not visit.has_arguments:
         given = node.completed(arguments()) if isinstance(node, ModelCall) else arguments()
         visit.values[_column(visit)] = text = storable(given, f'The object of arguments of node "{visit.label}"')
         take_over = earlier_calls.take_over_handler if progress.handling else earlier_calls.take_over

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import assert_never
 
+from stepweave.calls import Suspended
 from stepweave.compiler.cursor import Broken, Cursor, Event, Halted, Signal
 from stepweave.errors import NotFound, Unavailable
 from stepweave.nodes import finish, lane, park, stretch
@@ -17,9 +18,16 @@ log = logging.getLogger(__name__)
 
 
 def handle(services: Services, event: Event) -> Cursor:
-    """Gives the next cursor. Raises a `Signal`, or `Unavailable`, which the definition retries."""
+    """Gives the next cursor. Raises a `Signal`, `Unavailable`, which the definition retries, or `Suspended`."""
+    return _guarded(event, partial(_handle, services, event))
+
+
+def _guarded(event: Event, work: Callable[[], Cursor]) -> Cursor:
     try:
-        return _handle(services, event)
+        return work()
+    except Suspended as suspended:
+        suspended.within(partial(_guarded, event))
+        raise
     except (Signal, Unavailable):
         raise
     except NotFound:
@@ -46,7 +54,7 @@ def _handle(services: Services, event: Event) -> Cursor:
         case "finish":
             finish.succeed(services, cursor["run"])
         case "fail":
-            finish.fail(services, cursor, station)
+            return finish.fail(services, cursor, station)
         case "batch":
             from stepweave.nodes.agent import batch_keeper
 
@@ -59,4 +67,14 @@ def _handle(services: Services, event: Event) -> Cursor:
 def _paced(services: Services, cursor: Cursor, work: Callable[[Pace], Cursor]) -> Cursor:
     """Work that starts again after a Python tool has overrun gets no more time."""
     paced = partial(work, Pace(services, cursor["run"]))
-    return watched(paced) if facts.run_facts(services, cursor["run"]).tools else paced()
+    in_process = facts.run_facts(services, cursor["run"]).tools and not services.tools.in_workers
+    return _watched(paced, paced) if in_process else paced()
+
+
+def _watched(anew: Callable[[], Cursor], work: Callable[[], Cursor]) -> Cursor:
+    tries = iter([work])
+    try:
+        return watched(lambda: next(tries, anew)())
+    except Suspended as suspended:
+        suspended.within(partial(_watched, anew))
+        raise

@@ -1,12 +1,13 @@
 """Takes a node as far as it can go now."""
 
+import random
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 
 from stepweave import jsonio
+from stepweave.calls import Suspended
 from stepweave.compiler.cursor import Broken, Halted, Parked
-from stepweave.errors import Fault
+from stepweave.errors import Fault, Unavailable
 from stepweave.flow.lowering import ModelCall
 from stepweave.flow.model import Conditional, Loop, Map, Node, ToolNode, Transform
 from stepweave.jsonio import Json
@@ -21,9 +22,14 @@ from stepweave.runs.failure import Failure
 from stepweave.runs.journal import Entry, Progress
 from stepweave.spelling import listed
 
+_COMMIT_PAUSE = (0.2, 1)
+
 
 def drive(visit: Visit, end: Callable[[Visit, Outcome], None] = record) -> None:
-    """Returns once the node has ended and the run goes on. Otherwise raises `Parked` or `Halted`."""
+    """Returns once the node has ended and the run goes on. Otherwise raises `Parked` or `Halted`.
+
+    After `Suspended`, call it again with the same visit.
+    """
     keep_going(visit, lambda: _step(visit, end))
     if visit.entry.status == "failed":
         raise Halted
@@ -39,11 +45,18 @@ def keep_going(visit: Visit, step: Callable[[], None]) -> None:
             return
         if entry.park and (entry.deadline is None or entry.deadline > visit.services.clock()):
             raise Parked
-        with suppress(Moved):
+        try:
             if entry.park:
                 visit.write(lambda commit, current: _lapse(commit, visit, current))
             else:
                 step()
+        except Moved:
+            visit.forget_calls()
+        except Unavailable:
+            if not visit.calls:
+                raise
+            # Another delivery would make the call again, so this one keeps its result until Postgres takes it.
+            raise Suspended(seconds=random.uniform(*_COMMIT_PAUSE)) from None
 
 
 def _lapse(commit: Commit, visit: Visit, entry: Entry) -> None:
@@ -111,13 +124,13 @@ def _perform(visit: Visit) -> Outcome:
         raise Fault(
             f'Node "{node.id}" gave up after {node.wait.timeout_seconds:g} s, still missing {late}.', "timed_out"
         )
-    if not visit.entry.progress.settled:
+    if not visit.has_arguments:
         envelope.memory.refresh()
     if isinstance(node, Conditional):
         keys = routing.fired(node, envelope)
         return _with_updates(envelope, replace(outcome_of(visit, "succeeded", keys), routes=tuple(keys)))
 
-    condition = None if visit.entry.progress.settled else node.condition
+    condition = None if visit.has_arguments else node.condition
     runs = condition is None or envelope.test(condition, "condition")
     raw = _raw_output(visit, node, envelope) if runs else None
     outcome = outcome_of(visit, "succeeded" if runs else "skipped", envelope.returned(node.return_expr, raw))
@@ -152,7 +165,7 @@ def _raw_output(visit: Visit, node: Node, envelope: Envelope) -> Json:
 
 def _reused(visit: Visit) -> Outcome | None:
     """What an earlier attempt at the same work made of the node."""
-    if not visit.facts.reuses or visit.entry.progress.settled or not (found := reuse.standing(visit)):
+    if not visit.facts.reuses or visit.has_arguments or not (found := reuse.standing(visit)):
         return None
     row = found.row
     visit.values |= reuse.carried_values(visit, found)

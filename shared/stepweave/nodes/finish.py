@@ -1,8 +1,10 @@
 """The two ways out of a definition's top level."""
 
 from contextlib import suppress
+from functools import partial
 
 from stepweave import jsonio
+from stepweave.calls import Suspended
 from stepweave.compiler.cursor import Broken, Cursor, Halted, Station
 from stepweave.errors import Fault
 from stepweave.flow.graph import TOP
@@ -69,18 +71,26 @@ def _result(visit: Visit) -> str:
     return text
 
 
-def fail(services: Services, cursor: Cursor, station: Station) -> None:
+def fail(services: Services, cursor: Cursor, station: Station) -> Cursor:
     """The top level has stopped on an error. Records that if nothing has, and runs the flow's `on_error`."""
     run, error = cursor["run"], cursor.get("error", {}).get("Error", "")
     with changing(services, run) as commit:
         closing.fail_run(commit, run, _unrecorded(error))
         if commit.state(run).ended:
-            return
-    visit = Visit(services, Place(run, "", FLOW_HANDLER), station).load()
+            return cursor
+    return _run_handler(Visit(services, Place(run, "", FLOW_HANDLER), station).load(), cursor)
+
+
+def _run_handler(visit: Visit, cursor: Cursor) -> Cursor:
     handler = visit.plan.flow.on_error
     assert handler
-    with suppress(Halted):
-        keep_going(visit, lambda: _report(visit, handler))
+    try:
+        with suppress(Halted):
+            keep_going(visit, lambda: _report(visit, handler))
+    except Suspended as suspended:
+        suspended.resume = partial(_run_handler, visit, cursor)
+        raise
+    return cursor
 
 
 def _unrecorded(error: str) -> Failure:

@@ -1,5 +1,8 @@
 """The tasks that take a lane from one item to the next."""
 
+from functools import partial
+
+from stepweave.calls import Suspended
 from stepweave.compiler import cursor as cursors
 from stepweave.compiler.cursor import Cursor, Halted, Parked, Station, ToAgent, ToTool
 from stepweave.errors import Fault
@@ -20,29 +23,32 @@ from stepweave.runs.place import Place, enclosing
 from stepweave.runs.services import Services
 
 
-def map_items(services: Services, cursor: Cursor, station: Station, pace: Pace) -> Cursor:
+def map_items(services: Services, cursor: Cursor, station: Station, pace: Pace, resumed: Visit | None = None) -> Cursor:
     """Makes a map's calls, one item after another, each committed before the next starts."""
     loop, first = enclosing(cursor["run"], cursor["path"])
     retire = cursor["turns"] <= 1
-    index: int | None = first
+    index: int | None = enclosing(loop.run, resumed.place.path)[1] if resumed else first
     untouched = False
     while index is not None:
+        visit = resumed or Visit(services, Place(loop.run, loop.iteration(index), item_node(loop.node)), station)
         try:
-            index, untouched = _map_item(services, loop, index, station, untouched=untouched, retire=retire)
+            index, untouched = _map_item(visit if resumed or untouched else visit.load(), loop, index, retire=retire)
+        except Suspended as suspended:
+            suspended.resume = partial(map_items, services, cursor, station, pace, visit)
+            raise
         except (Parked, ToAgent, ToTool):
             if index == first:
                 raise
             break  # The next state needs a cursor that points at this item.
         if retire or not pace.allows(item_node(loop.node)):
             break
+        resumed = None
     return _going_on(cursor, loop, index)
 
 
-def _map_item(
-    services: Services, loop: Place, index: int, station: Station, *, untouched: bool, retire: bool
-) -> tuple[int | None, bool]:
+def _map_item(visit: Visit, loop: Place, index: int, *, retire: bool) -> tuple[int | None, bool]:
     """The item that the lane holds next, and whether this very call claimed it."""
-    visit = Visit(services, Place(loop.run, loop.iteration(index), item_node(loop.node)), station)
+    services = visit.services
     claimed: list[int] = []
 
     def end(visit: Visit, outcome: Outcome) -> None:
@@ -55,7 +61,7 @@ def _map_item(
             stored.item(services, loop, row.next, row.value)
             claimed.append(row.next)
 
-    drive(visit if untouched else visit.load(), end)
+    drive(visit, end)
     if claimed:
         return claimed[0], True
 

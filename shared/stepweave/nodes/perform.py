@@ -35,4 +35,5 @@ def _perform(attempt: Attempt) -> Json:
     if attempt.progress.awaiting == OVERRAN:
         raise timed_out(name, attempt.seconds)
     context = attempt.context if tool.takes_context else None
-    return invoke(tool, attempt.arguments, context, attempt.seconds, attempt.note_overrun if attempt.whole else None)
+    overran = attempt.note_overrun if attempt.whole else None
+    return attempt.once(lambda: invoke(tool, attempt.arguments, context, attempt.seconds, overran))

@@ -1,9 +1,10 @@
 """One handler's view of one node, and the only way in which it writes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
-from typing import NoReturn, Unpack
+from typing import Any, NoReturn, Unpack
 
+from stepweave.calls import Call
 from stepweave.compiler.cursor import HOPS, Halted, Station
 from stepweave.flow import barrier
 from stepweave.flow.lowering import written_id
@@ -47,6 +48,10 @@ class Visit:
         self.called: list[Json] = []
         """Holds the result of a call that has finished since the last write."""
         self.reused: Reused | None = None
+        self.calls: dict[Hashable, Call[Any]] = {}
+        """Those that were made and are not recorded yet. A resumed visit finds them here."""
+        self.agent: Any = None
+        """The conversation that those calls belong to."""
 
     def load(self) -> "Visit":
         self.load_with([self.place.node])
@@ -64,6 +69,14 @@ class Visit:
     def adopt(self, entries: dict[str, Entry]) -> None:
         self.entry, self._verdict = entries.get(self.place.node, ABSENT), None
         self.standing = {id: entries[id] for id in self.graph.inputs.get(self.place.node, ()) if id in entries}
+
+    def forget_calls(self) -> None:
+        self.calls, self.agent = {}, None
+
+    @property
+    def has_arguments(self) -> bool:
+        """Whether the condition and the arguments have been evaluated, which happens only once."""
+        return self.entry.progress.settled or bool(self.calls)
 
     def be_at(self, station: Station) -> None:
         if station != self.station:
@@ -98,6 +111,7 @@ class Visit:
             entry = commit.entry(self.place)
         self.entry, self.values = entry, {"started": self.values["started"]}
         self.called, self.reused = [], None
+        self.forget_calls()
         if not fresh:
             self.load()
             raise Moved

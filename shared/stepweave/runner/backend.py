@@ -3,12 +3,13 @@
 import secrets
 import threading
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from stepweave import jsonio
 from stepweave.compiler.asl import State
 from stepweave.compiler.cursor import RUN_FAILED, Event, Timer
 from stepweave.db.database import Database
+from stepweave.errors import NotFound
 from stepweave.jsonio import Json
 from stepweave.memo import MISSING, Memo
 from stepweave.nodes.dispatch import handle
@@ -16,7 +17,7 @@ from stepweave.runner.interpreter import Interpreter, StatesError
 from stepweave.runner.notices import Notices
 from stepweave.runner.queue import Queue
 from stepweave.runner.timers import AlarmClock
-from stepweave.runs import control
+from stepweave.runs import control, facts
 from stepweave.runs.backend import Timing
 from stepweave.runs.services import Services
 from stepweave.settings import Settings
@@ -36,8 +37,11 @@ class LocalBackend:
         self.closing = False
         self.receipts: list[str] | None = None
         self.services = Services(db, self, tools, settings=settings or Settings())
-        self.interpreter = Interpreter(lambda _, event: handler(self.services, event), self._died, timers)
-        self.queue = Queue(self.services)
+        self.interpreter = Interpreter(
+            lambda _, event: handler(self.services, event), self._died, timers, narrow=tools.in_workers
+        )
+        self.interpreter.is_aborted = self._is_aborted
+        self.queue = Queue(self.services, self.interpreter.scheduler)
         self.notices = Notices(self.services)
         self._definitions = Memo(20_000_000)
         self._watchers: dict[str, dict[threading.Event, Collection[str]]] = {}
@@ -58,13 +62,17 @@ class LocalBackend:
         if definition is MISSING:
             text = self.services.db.one("flows.definition", machine=machine).definition
             self._definitions.put(machine, definition := jsonio.loads(text), len(text))
-        self.interpreter.start(execution, definition, input)
+        with suppress(NotFound):  # The run has been deleted.
+            run = facts.run_facts(self.services, execution.partition("-")[0])
+            self.interpreter.start(execution, definition, input, facts.share(self.services, run))
 
     def wake(self, token: str, timer: Timer) -> None:
         self.interpreter.send_task_success(token, timer)
 
     def stop(self, machine: str, execution: str) -> None:
         self.interpreter.stop(execution)
+        if self.interpreter.calls_under_way and "-" not in execution and self._is_aborted(execution):
+            self.interpreter.abort_calls(execution)
 
     def enqueue(self, conversation: str, delay: float = 0) -> None:
         """The keeper wakes one that is due later."""
@@ -107,6 +115,10 @@ class LocalBackend:
                 del self._watchers[run][watcher]
                 if not self._watchers[run]:
                     del self._watchers[run]
+
+    def _is_aborted(self, execution: str) -> bool:
+        row = self.services.db.one("views.status", run=execution.partition("-")[0])
+        return not row or row.status == "aborted"
 
     def _died(self, execution: str, error: StatesError) -> None:
         if error.name != RUN_FAILED:

@@ -1,31 +1,36 @@
 """Executes Step Functions definitions in this process, within AWS's limits.
 
 A strand is one line of control: an execution, a branch of a `Parallel`, or an iteration of a `Map`. It holds a thread
-only while it has a state to run. Waiting for a token, a retry or its branches, it is just an object.
+only while it has a state to run. Waiting for a token, a call, a retry or its branches, it is just an object.
 """
 
 import json
 import random
 import secrets
 import threading
+import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeAlias
 
+from stepweave.calls import Call, Suspended
 from stepweave.compiler.asl import TOKEN_RESOURCE, State
 from stepweave.compiler.budget import HISTORY_EVENTS, MAP_WIDTH
+from stepweave.fairness import ANYONE, Share
 from stepweave.jsonio import Json
 from stepweave.runner import paths
+from stepweave.runner.scheduler import Scheduler
 from stepweave.runner.timers import Alarm, AlarmClock, Timers
-from stepweave.threads import Threads
 
 PAYLOAD_BYTES = 256 * 1024
-_THREADS = 256
 
 Invoke: TypeAlias = Callable[[str, Any], Json]
-"""Calls a function, given its ARN and an event. The class name of what it raises is the error's name."""
+"""Calls a function, given its ARN and an event. The class name of what it raises is the error's name.
+
+It may also raise `Suspended`, to give its thread back while it waits.
+"""
 Died: TypeAlias = Callable[[str, "StatesError"], None]
 
 
@@ -43,6 +48,7 @@ class StatesError(Exception):
 @dataclass(slots=True, eq=False)
 class _Execution:
     name: str
+    share: Share
     events: int = 2
     over: bool = False
     tokens: set[str] = field(default_factory=set)
@@ -76,21 +82,25 @@ class _Fork:
 
 
 class Interpreter:
-    def __init__(self, invoke: Invoke, died: Died, timers: AlarmClock | None = None) -> None:
-        """`died` hears of each execution that fails."""
+    def __init__(self, invoke: Invoke, died: Died, timers: AlarmClock | None = None, *, narrow: bool = False) -> None:
+        """`died` hears of each execution that fails. `narrow` is as for the `Scheduler`."""
         self._invoke, self._died = invoke, died
+        self.is_aborted: Callable[[str], bool] = lambda execution: False
+        """Asked about an execution that was stopped just as one of its calls began."""
         self._executions: dict[str, _Execution] = {}
         self._waits: dict[str, tuple[_Strand, Alarm]] = {}
         self._lock = threading.RLock()
-        self._threads, self._timers = Threads("stepweave-runner", _THREADS), timers or Timers()
+        self._calls: dict[str, dict[Call[Any], _Strand]] = {}
+        """Those that strands are waiting for, by execution."""
+        self.scheduler, self._timers = Scheduler(narrow=narrow), timers or Timers()
         self._closed = False
 
-    def start(self, name: str, definition: State, input: Json) -> None:
+    def start(self, name: str, definition: State, input: Json, share: Share = ANYONE) -> None:
         """Starting an execution that is under way does nothing."""
         with self._lock:
             if name in self._executions or self._closed:
                 return
-            execution = self._executions[name] = _Execution(name)
+            execution = self._executions[name] = _Execution(name, share)
         self._spawn(_Strand(execution, definition["States"], definition["StartAt"], input))
 
     def send_task_success(self, token: str, output: Json) -> None:
@@ -102,6 +112,13 @@ class Interpreter:
         if execution := self._executions.get(name):
             self._end(execution)
 
+    def abort_calls(self, prefix: str) -> None:
+        """Ends the calls under way of the executions whose names start with `prefix`, even if those are over."""
+        with self._lock:
+            calls = [call for name, own in self._calls.items() if name.startswith(prefix) for call in own]
+        for call in calls:
+            call.abort()
+
     def executions(self) -> set[str]:
         """The names of those under way."""
         with self._lock:
@@ -109,21 +126,64 @@ class Interpreter:
 
     @property
     def busy_threads(self) -> int:
-        return self._threads.busy
+        return self.scheduler.busy
+
+    @property
+    def calls_under_way(self) -> int:
+        with self._lock:
+            return sum(map(len, self._calls.values()))
 
     @property
     def crowded(self) -> bool:
-        return self._threads.crowded
+        return self.scheduler.crowded
 
     def close(self, grace_seconds: float) -> None:
-        self._closed = True
+        """Calls under way get `grace_seconds` to finish and be recorded."""
+        self._closed, until = True, time.monotonic() + grace_seconds
         for name in self.executions():
             self.stop(name)
+        while (left := until - time.monotonic()) > 0 and (self._calls or not self.scheduler.drain(left) or self._calls):
+            time.sleep(0.02)
         self._timers.close()
-        self._threads.drain(grace_seconds)
+        self.abort_calls("")
 
     def _spawn(self, strand: _Strand, outcome: Json | StatesError = ...) -> None:
-        self._threads.submit(partial(self._run, strand, outcome))
+        self.scheduler.submit(strand.execution.share, partial(self._run, strand, outcome))
+
+    def _task(self, strand: _Strand, work: Callable[[], Json]) -> tuple[_Strand | None, Any]:
+        try:
+            return strand, self._call(work)
+        except StatesError as error:
+            return strand, error
+        except Suspended as suspended:
+            self._suspend(strand, suspended.call, suspended.seconds, suspended.resume)
+            return None, None
+
+    def _suspend(self, strand: _Strand, call: Call[Any] | None, seconds: float, resume: Callable[[], Json]) -> None:
+        """The task is resumed even if its strand has died meanwhile, as a Lambda runs on, to keep a late result."""
+        name = strand.execution.name
+
+        def go_on(_: object = None) -> None:
+            self.scheduler.submit(strand.execution.share, lambda: self._run(*self._task(strand, resume)))
+            with self._lock:
+                if call and self._calls[name].pop(call) and not self._calls[name]:
+                    del self._calls[name]
+
+        if call is None:
+            self._timers.after(seconds, go_on)
+            return
+        with self._lock:
+            self._calls.setdefault(name, {})[call] = strand
+        call.add_done_callback(go_on)
+        if not strand.alive and not call.cancel() and self.is_aborted(name):
+            call.abort()
+
+    def _withdraw_calls(self, execution: _Execution) -> None:
+        """A dead strand's call does not start, if it is still queued."""
+        with self._lock:
+            calls = [call for call, strand in self._calls.get(execution.name, {}).items() if not strand.alive]
+        for call in calls:
+            call.cancel()
 
     def _run(self, strand: _Strand | None, outcome: Json | StatesError) -> None:
         """`outcome` is how the strand's state ended, or `...` if it is still to be entered."""
@@ -134,7 +194,7 @@ class Interpreter:
                 strand, outcome = self._recover(strand, outcome)
             else:
                 strand, outcome = self._leave(strand, outcome)
-                if strand and self._threads.crowded:
+                if strand and self.scheduler.crowded:
                     return self._spawn(strand, outcome)
         return None
 
@@ -148,7 +208,8 @@ class Interpreter:
                     return self._wait(strand, state)
                 case "Task":
                     self._count(strand, 3 if strand.retries else 5)
-                    return strand, self._call(state["Resource"], paths.filled(state["Parameters"], strand.data))
+                    event = paths.filled(state["Parameters"], strand.data)
+                    return self._task(strand, partial(self._invoke, state["Resource"], event))
                 case "Choice":
                     self._count(strand, 2)
                     strand.at = paths.chosen(state, strand.data)
@@ -216,6 +277,7 @@ class Interpreter:
             return None, None
         with self._lock:
             first, fork.failed = not fork.failed, True
+        self._withdraw_calls(strand.execution)
         return (fork.strand, error) if first else (None, None)
 
     def _fork(self, strand: _Strand, work: list[tuple[State, Json]], width: int | None) -> tuple[_Strand | None, Any]:
@@ -245,7 +307,7 @@ class Interpreter:
             self._waits[token] = strand, self._timers.after(seconds, partial(self._time_out, token))
             strand.execution.tokens.add(token)
         try:
-            self._call(request["FunctionName"], request["Payload"])
+            self._call(partial(self._invoke, request["FunctionName"], request["Payload"]))
         except StatesError as error:
             return self._take(token), error
         return None, None
@@ -270,10 +332,13 @@ class Interpreter:
                 del self._executions[execution.name]
             for token in list(execution.tokens):
                 self._take(token)
+        self._withdraw_calls(execution)
 
-    def _call(self, function: str, event: Json) -> Json:
+    def _call(self, work: Callable[[], Json]) -> Json:
         try:
-            result = self._invoke(function, event)
+            result = work()
+        except Suspended:
+            raise
         except Exception as error:
             raise StatesError(type(error).__name__, str(error)) from None
         if refusal := _oversize(result):

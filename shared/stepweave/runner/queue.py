@@ -5,6 +5,7 @@ import threading
 
 from stepweave.conversations import worker
 from stepweave.errors import Unavailable
+from stepweave.runner.scheduler import Scheduler
 from stepweave.runs.services import Services
 from stepweave.threads import Threads
 
@@ -14,8 +15,8 @@ _THREADS = 64
 
 
 class Queue:
-    def __init__(self, services: Services) -> None:
-        self._services = services
+    def __init__(self, services: Services, scheduler: Scheduler) -> None:
+        self._services, self._scheduler = services, scheduler
         self._threads = Threads("stepweave-turn", _THREADS)
         self._busy: dict[str, bool] = {}
         """The conversations in hand, and whether each was woken again meanwhile."""
@@ -44,8 +45,9 @@ class Queue:
         while again:
             try:
                 claim = {"id": conversation, "worker": services.backend.owner}
-                if not self._closed and services.db.one("conversations.claim", **claim):
-                    worker.advance(services, conversation, _died)
+                with self._scheduler.urgent():
+                    if not self._closed and services.db.one("conversations.claim", **claim):
+                        worker.advance(services, conversation, _died)
             except Exception as error:  # It is still due, so it will be woken again.
                 log.log(
                     logging.DEBUG if isinstance(error, Unavailable) else logging.ERROR, "A turn waits.", exc_info=True

@@ -6,6 +6,7 @@ from stepweave import jsonio
 from stepweave.compiler.plan import Plan
 from stepweave.db.session import Queries
 from stepweave.errors import NotFound
+from stepweave.fairness import Share
 from stepweave.flow.model import Flow, Object
 from stepweave.ids import is_id
 from stepweave.memo import MISSING
@@ -104,10 +105,19 @@ def remember(services: Services, facts: RunFacts) -> None:
 def pins(services: Services, facts: RunFacts) -> Pins:
     found: Pins = services.values.get(("pins", facts.root))
     if found is MISSING:
-        text = services.db.one("runs.pins", run=facts.root).pins
-        found = Pins(**jsonio.loads(text))
-        services.values.put(("pins", facts.root), found, len(text))
+        if not (row := services.db.one("runs.pins", run=facts.root)):
+            raise no_such_run(facts.root)
+        remember_pins(services, facts.root, found := Pins(**jsonio.loads(row.pins)), len(row.pins))
     return found
+
+
+def remember_pins(services: Services, root: str, pins: Pins, size: int) -> None:
+    services.values.put(("pins", root), pins, size)
+
+
+def share(services: Services, facts: RunFacts) -> Share:
+    pinned = pins(services, facts)
+    return Share(pinned.ambient, facts.root, pinned.turn is not None)
 
 
 def no_such_run(run: str) -> NotFound:

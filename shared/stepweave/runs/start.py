@@ -98,6 +98,9 @@ def start_root(
     """Whether it was made. `also` is done in the same commit."""
     new = _New(run, flow, input, services.backend.owner, minted, key, pins)
     facts.remember(services, run)
+    if new.owner is not None:  # This very process will schedule it. A copy keeps the caller's later changes out.
+        text = jsonio.dumps(vars(pins))
+        facts.remember_pins(services, run.id, Pins(**jsonio.loads(text)), len(text))
     if minted.bound or minted.failure or also:
         with changing(services, run.id) as commit:
             if (created := new.commit(commit)) and also:

@@ -17,6 +17,9 @@ from stepweave.tools.signature import Signature
 
 
 class Toolbox:
+    in_workers = False
+    """Whether its tools run in other processes, so that a call holds no thread of this one."""
+
     def __init__(self, tools: Iterable[Callable[..., Any]] = (), *, elsewhere: Iterable[Signature] = ()) -> None:
         """`elsewhere` describes tools that another process runs."""
         self.tools: dict[str, Tool[..., Any]] = {}

@@ -1,9 +1,12 @@
 """Gets one reply: from the first model that is up, live or in a batch."""
 
+from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from typing import Any
 
 from stepweave import jsonio, limits
+from stepweave.calls import Call
 from stepweave.errors import Fault
 from stepweave.flow.model import Iterating, Transport
 from stepweave.ids import derived_id
@@ -22,10 +25,10 @@ _LONGEST_REPLY = 128_000
 _REPLY_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 
 
-def ask(attempt: Attempt, task: Task, request: Request, step: str) -> tuple[str, Response]:
+def ask(attempt: Attempt, task: Task, request: Request, step: str, started: float) -> tuple[str, Response]:
     """Also gives the model that answered. `step` names this reply within the run."""
     visit = attempt.visit
-    until, faults = visit.services.clock() + limits.CALL_SECONDS, []
+    until, faults = started + limits.CALL_SECONDS, []
     for number, model in enumerate(models_of(visit, task)):
         own = replace(request, model=model)
         try:
@@ -34,9 +37,7 @@ def ask(attempt: Attempt, task: Task, request: Request, step: str) -> tuple[str,
             if _batched(visit, task.transport, model):
                 id = derived_id(visit.place.run, step, str(attempt.progress.attempt), str(number))
                 return model, batching.response(attempt, own, id)
-            budget.enforce(visit, model)
-            seconds = max(1, min(attempt.seconds, until - visit.services.clock()))
-            return model, live.ask(visit.services.providers, own, seconds)
+            return model, _live(attempt, own, (step, number), until)
         except Fault as fault:
             if fault.kind not in ("unavailable", "timed_out"):
                 raise
@@ -46,6 +47,18 @@ def ask(attempt: Attempt, task: Task, request: Request, step: str) -> tuple[str,
     outage = Fault(" ".join(fault.message for fault in faults), "unavailable")
     outage.retry_after = min(fault.retry_after or 0 for fault in faults)
     raise outage
+
+
+def _live(attempt: Attempt, request: Request, name: Hashable, until: float) -> Response:
+    visit = attempt.visit
+    if (name, True) not in visit.calls:
+        budget.enforce(visit, request.model)
+
+    def wait(start: Callable[[], Call[Any]], first: bool) -> Any:
+        return attempt.wait_for(start, (name, first))
+
+    seconds = max(1, min(attempt.seconds, until - visit.services.clock()))
+    return live.ask(visit.services.providers, request, seconds, wait, urgent=attempt.share.urgent)
 
 
 def models_of(visit: Visit, task: Task) -> list[str]:

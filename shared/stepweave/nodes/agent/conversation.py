@@ -39,7 +39,8 @@ def converse(attempt: Attempt) -> Json:
         )
     if not attempt.visit.entry.progress.settled:
         attempt.visit.advance(attempt.progress)  # The journaled steps belong to exactly these arguments.
-    value = _Conversation(attempt, task).finish()
+    attempt.visit.agent = attempt.visit.agent or _Conversation(attempt, task)
+    value = attempt.visit.agent.finish()
     if isinstance(node, ModelCall) and node.router:
         return {kind.name: None for kind in node.router.kinds} | value
     return value
@@ -51,9 +52,10 @@ class _Conversation:
         self.clock, self.thread = attempt.visit.services.clock, Thread(attempt)
         self.answer = None if task.output_schema is None else Answer(task.output_schema, task.tools)
         self.session = None if task.session_key is None else Session.open(self.visit, task.session_key, self.thread)
+        self.until, self.started = self.clock() + _SECONDS_PER_INVOCATION, 0.0
 
     def finish(self) -> Json:
-        until = self.clock() + _SECONDS_PER_INVOCATION
+        """After `Suspended`, call it again: it comes back to the call that was under way."""
         while True:
             call = next(iter(self.thread.unanswered()), None)
             try:
@@ -67,8 +69,10 @@ class _Conversation:
             except Invalid as misfit:
                 self._correct(call, str(misfit))
                 continue
-            if self.clock() > until:
-                raise Parked  # Nothing is awaited, so the wait ends at once, in a new invocation.
+            if not self.visit.calls:
+                self.started = self.clock()
+                if self.started > self.until:
+                    raise Parked  # Nothing is awaited, so the wait ends at once, in a new invocation.
             if call:
                 self._call_tool(call)
             else:
@@ -121,10 +125,10 @@ class _Conversation:
         )
         halvings = sum(isinstance(one, Reply) and one.finish_reason == "context_window" for one in request.messages)
         with asking.reserving(self.attempt, self.task, sent := self._with_session(request, halvings), self._step):
-            started, step = self.clock(), self._step
+            step = self._step
             while True:
                 try:
-                    model, response = asking.ask(self.attempt, self.task, sent, step)
+                    model, response = asking.ask(self.attempt, self.task, sent, step, self.started)
                     break
                 except ContextOverflow:
                     if (shorter := self._with_session(request, halvings := halvings + 1)) == sent:
@@ -132,7 +136,7 @@ class _Conversation:
                     sent, step = shorter, derived_id(step, "shorter")
             calls = sorted(response.reply.calls, key=self._is_answer)  # An answer ends it.
             reply = replace(response.reply, calls=calls)
-            self.thread.add_reply(model, replace(response, reply=reply), started)
+            self.thread.add_reply(model, replace(response, reply=reply), self.started)
         budget.enforce(self.visit)
         if reply.finish_reason != "context_window" or self._with_session(request, halvings + 1) == sent:
             endings.require_finished(model, reply)
@@ -146,9 +150,9 @@ class _Conversation:
     def _call_tool(self, call: ToolCall) -> None:
         """Whatever goes wrong with the call goes back to the model."""
         self._require_fewer(ToolResult, limits.AGENT_TOOL_CALLS, "tool calls")
-        if self.session:
+        if self.session and not self.visit.calls:
             self.session.begin(Prompt(self.task.prompt))
-        started, progress, turn = self.clock(), self.attempt.progress, len(self.thread.messages)
+        started, progress, turn = self.started, self.attempt.progress, len(self.thread.messages)
         repeated = earlier_steps.matching(self._earlier_calls, call, self.thread.messages)
         key = repeated.key if repeated else None
         if repeated and repeated.result is not None and call.name in self.task.tools:

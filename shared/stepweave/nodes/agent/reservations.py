@@ -44,9 +44,11 @@ def reserving(attempt: Attempt, step: str, budget: float, usd: float, *, batch: 
             commit.db.all("reservations.release", **at, step=step)
             _grant(commit, root, budget)
 
-    with changing(visit.services, root) as commit:
-        over = commit.halted(visit.place) or commit.entry(visit.place).ended
-        until = None if over else request(commit)
+    over, until = False, None
+    if not visit.calls:  # Otherwise the handler has been resumed, and has its reservation.
+        with changing(visit.services, root) as commit:
+            over = commit.halted(visit.place) or commit.entry(visit.place).ended
+            until = None if over else request(commit)
     try:
         if over:
             visit.load()

@@ -99,5 +99,6 @@ class Thread:
         step = visit.entry.step
         if visit.load().halted or not added or visit.entry.step != step:
             raise Moved
+        visit.calls.clear()
         self.messages.append(message)
         self.corrections += kind == "correction"
