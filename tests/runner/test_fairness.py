@@ -2,9 +2,12 @@
 
 import threading
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 from stepweave.fairness import FairQueue, Share
 from stepweave.runner.scheduler import Scheduler
+from stepweave.runs.change import changing
+from support.flows import flow, transform
 from support.probes import PATIENCE
 
 
@@ -48,3 +51,20 @@ def test_a_narrow_scheduler_widens_around_jobs_that_block():
     for _ in range(10):
         scheduler.submit(Share("f", "r"), lambda: passed.append(together.wait()))
     assert (scheduler.drain(PATIENCE), sorted(passed)) == (True, list(range(10)))
+
+
+def test_commits_that_wait_for_one_run_hold_no_connection(local_engine):
+    services, arrived = local_engine.services, threading.Semaphore(0)
+    run = local_engine.succeeded(flow([transform("a", "1")])).id
+
+    def commit():
+        arrived.release()
+        with changing(services, run):
+            pass
+
+    with ThreadPoolExecutor(40) as pool, changing(services, run):
+        for _ in range(40):
+            pool.submit(commit)
+        assert all(arrived.acquire(timeout=PATIENCE) for _ in range(40))
+        assert local_engine.succeeded(flow([transform("a", "2")])).result == 2
+        assert local_engine.sql("SELECT FROM pg_locks WHERE locktype = 'advisory' AND NOT granted") == []

@@ -1,19 +1,26 @@
 """Opens, completes and follows up a commit."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from weakref import WeakValueDictionary
 
+from stepweave.errors import Unavailable
 from stepweave.runs import facts, outbox, rest
 from stepweave.runs.backend import Nudge
 from stepweave.runs.commit import Commit
 from stepweave.runs.services import Services
+
+_PATIENCE_SECONDS = 45
+_LOCKS: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+_FINDING = threading.Lock()
 
 
 @contextmanager
 def changing(services: Services, run: str) -> Iterator[Commit]:
     """Nothing slow belongs inside: no tool, no network call, and no jq but an update's that must read the record."""
     root = facts.run_facts(services, run).root
-    with services.db.transaction() as db:
+    with _one_at_a_time(root), services.db.transaction() as db:
         db.all("runs.lock", root=root)
         commit = Commit(services, db)
         yield commit
@@ -30,3 +37,16 @@ def changing(services: Services, run: str) -> Iterator[Commit]:
     for changed in commit.noticed:
         services.backend.notice(changed, commit.state(changed).status)
     outbox.send(services, letters)
+
+
+@contextmanager
+def _one_at_a_time(root: str) -> Iterator[None]:
+    """Queues a tree's commits in this process. Waiting for its lock in Postgres, they would hold every connection."""
+    with _FINDING:
+        lock = _LOCKS.setdefault(root, threading.Lock())
+    if not lock.acquire(timeout=_PATIENCE_SECONDS):
+        raise Unavailable(f"Postgres has not taken the earlier commits of run {root}.")
+    try:
+        yield
+    finally:
+        lock.release()
