@@ -2,18 +2,22 @@
 
 import asyncio
 import threading
-from collections.abc import Awaitable
-from concurrent.futures import CancelledError
+from collections.abc import Awaitable, Callable
+from concurrent.futures import CancelledError, Future
 from functools import cache
 from typing import TypeVar
 
 from stepweave.calls import Call
+from stepweave.threads import Threads
 
 T = TypeVar("T")
 
 _LOCK = threading.Lock()
 _TASKS: set[asyncio.Task[None]] = set()
 """A loop holds its tasks only weakly."""
+_WAITING = Threads("stepweave-lookup", 4096)
+"""So many that no look-up queues behind those that hang."""
+_SMALL_BYTES = 16_384
 
 
 class Overran(Exception):
@@ -57,9 +61,39 @@ def started(work: Awaitable[T], seconds: float, *, urgent: bool = False) -> Call
     return call
 
 
-def awaited(work: Awaitable[T], seconds: float) -> T:
+def awaited(work: Awaitable[T], seconds: float, *, urgent: bool = False) -> T:
     """Holds this thread until the work has ended."""
-    return started(work, seconds).result()
+    return started(work, seconds, urgent=urgent).result()
+
+
+def looked_up(work: Callable[[], T]) -> asyncio.Future[T]:
+    """Does work that may block, such as asking for a secret or an address, on a thread of its own."""
+    return _on(_WAITING, work)
+
+
+async def computed(work: Callable[[], T], size: int) -> T:
+    """Does work on `size` bytes, off the loop unless they are few."""
+    return work() if size <= _SMALL_BYTES else await _on(_computing(asyncio.get_running_loop()), work)
+
+
+def _on(threads: Threads, work: Callable[[], T]) -> asyncio.Future[T]:
+    outcome: Future[T] = Future()
+
+    def run() -> None:
+        if outcome.set_running_or_notify_cancel():
+            try:
+                outcome.set_result(work())
+            except Exception as error:
+                outcome.set_exception(error)
+
+    threads.submit(run)
+    return asyncio.wrap_future(outcome)
+
+
+@cache
+def _computing(_: asyncio.AbstractEventLoop) -> Threads:
+    """Gives a loop's own threads. More would only keep the interpreter lock from it."""
+    return Threads("stepweave-parse", 2)
 
 
 @cache

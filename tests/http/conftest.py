@@ -1,5 +1,6 @@
 import pytest
 
+from stepweave.loops import awaited
 from stepweave.tools.http.transport import shared_transport
 from support.web import Site
 
@@ -10,4 +11,4 @@ def site():
         server.url = f"http://api.test:{server.server_port}"
         server.pages["/"] = (200, {}, "home")
         yield server
-    shared_transport("http").close()
+    awaited(awaited(shared_transport("http"), 20).aclose(), 20)

@@ -1,19 +1,20 @@
 """Kept connections, the deadline and TLS."""
 
+import asyncio
 import itertools
 import socket
 import ssl
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 
 import pytest
 import trustme
 
+from stepweave.loops import awaited
 from stepweave.tools.http import exchange, transport
 from stepweave.tools.http.guard import Guard
-from support.http_calls import call, fault
+from support.http_calls import call, fault, start
 from support.web import Site
 
 
@@ -84,10 +85,49 @@ def test_a_server_that_does_not_answer_times_out(site):
     done.set()
 
 
-@pytest.mark.parametrize("start", [b"HTTP/1.1 200 OK\r\nX-Slow: ", b"HTTP/1.1 200 OK\r\n\r\n"], ids=["head", "body"])
-def test_a_server_that_drips_bytes_times_out(site, start):
-    site.pages["/"] = lambda _: itertools.chain([start], (time.sleep(0.02) or b"x" for _ in range(1000)))
+@pytest.mark.parametrize("opening", [b"HTTP/1.1 200 OK\r\nX-Slow: ", b"HTTP/1.1 200 OK\r\n\r\n"], ids=["head", "body"])
+def test_a_server_that_drips_bytes_times_out(site, opening):
+    site.pages["/"] = lambda _: itertools.chain([opening], (time.sleep(0.02) or b"x" for _ in range(1000)))
     assert fault(site.url, seconds=0.2).kind == "timed_out"
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_an_aborted_call_closes_its_connection(scheme):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        under_way = start(f"{scheme}://api.test:{server.getsockname()[1]}")
+        with server.accept()[0] as connection:
+            connection.settimeout(10)
+            connection.recv(65_536)
+            under_way.abort()
+            assert connection.recv(65_536) == b""
+    assert isinstance(under_way.exception(), CancelledError)
+
+
+def test_a_name_that_is_slow_to_resolve_is_asked_for_once_and_holds_up_no_other(site):
+    asked, answer = [], threading.Event()
+
+    def resolver(host, port):
+        if host != "api.test":
+            asked.append(host)
+            answer.wait(30)
+        return ["127.0.0.1"]
+
+    guard, hosts = Guard(("127.0.0.1",), resolver), [f"slow{n}.test" for n in range(50)]
+    slow = [start(f"http://{host}:{site.server_port}", guard=guard) for host in hosts * 2]
+    assert call(site.url, guard=guard)["body"] == "home"
+    assert not any(one.done() for one in slow)
+    for one in slow:
+        one.abort()
+    assert all(isinstance(one.exception(), CancelledError) for one in slow)
+    answer.set()
+    assert len(asked) == len({*asked})
+
+
+def test_a_refused_connection_says_so():
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        found = fault(f"http://api.test:{closed.getsockname()[1]}")
+    assert (found.kind, "Connection refused" in found.message) == ("unavailable", True)
 
 
 def test_a_server_that_speaks_something_else_is_no_outage(site):
@@ -101,9 +141,11 @@ def test_https_names_the_host_and_checks_its_certificate_even_beside_a_kept_conn
     authority.configure_trust(client)
     names = []
     server.sni_callback = lambda _, name, __: names.append(name)
-    with Site(server, keep_alive=True) as site, closing(transport.Transport(client)) as trusting:
-        monkeypatch.setattr(exchange, "shared_transport", lambda _: trusting)
+    trusting = transport.Transport(client)
+    with Site(server, keep_alive=True) as site:
+        monkeypatch.setattr(exchange, "shared_transport", lambda _: asyncio.sleep(0, trusting))
         site.pages["/"] = (200, {}, "secure")
         assert [call(f"https://api.test:{site.server_port}")["body"] for _ in range(2)] == ["secure"] * 2
         assert "not trusted" in fault(f"https://other.test:{site.server_port}").message
+        awaited(trusting.aclose(), 20)
     assert names == ["api.test", "other.test"]

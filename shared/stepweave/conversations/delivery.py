@@ -182,4 +182,4 @@ def _post(services: Services, provider: Provider, post: Post, key: str) -> Answe
     if credentials := post.headers.get("Authorization", "").partition(" ")[2]:  # Basic hides a secret in Base64.
         exchange.redactor.add(credentials, "")
     request = Request.read("send", {"url": post.url, "method": "POST", "headers": post.headers, "body": post.body})
-    return Answer(**exchange.answer(request, key))
+    return Answer(**exchange.answer(request, key, urgent=True))

@@ -16,7 +16,6 @@ from stepweave.mcp.catalog import JOINT, SERVER_NAME
 from stepweave.mcp.schemas import usable
 from stepweave.runs.services import Services
 from stepweave.tools.http.request import Request, SecretUse
-from stepweave.tools.invoke import within
 
 _LISTING_SECONDS = 20
 """API Gateway gives up on a request after 30 seconds."""
@@ -104,14 +103,14 @@ def _stored(services: Services, name: str) -> str:
 
 
 def _listed(services: Services, name: str, url: str, headers: Object) -> Object:
+    from stepweave.loops import Overran, awaited
     from stepweave.mcp.client import list_tools
 
     try:
-        protocol, listed = within(
-            _LISTING_SECONDS, name, lambda: list_tools(url, headers, services.secrets, _LISTING_SECONDS + 1)
-        )
-    except Fault as fault:
-        cause = f"It did not answer in {_LISTING_SECONDS} seconds." if fault.kind == "timed_out" else fault.message
+        protocol, listed = awaited(list_tools(url, headers, services.secrets, _LISTING_SECONDS), _LISTING_SECONDS)
+    except (Fault, Overran) as error:
+        late = isinstance(error, Overran) or error.kind == "timed_out"
+        cause = f"It did not answer in {_LISTING_SECONDS} seconds." if late else str(error)
         raise Invalid(f'The tools of "{name}" cannot be listed, so nothing was saved. {cause}') from None
     if len(jsonio.dumps_within_limits(listed, f'The list of the tools of "{name}"')) > limits.INLINE_BYTES:
         raise TooLarge(f'The tools of "{name}" take more than the limit of {limits.INLINE_BYTES // 1_000_000} MB.')

@@ -5,7 +5,6 @@ from stepweave.mcp.catalog import JOINT, RemoteTool
 from stepweave.nodes.attempt import Attempt
 from stepweave.nodes.visit import Visit
 from stepweave.runs import facts
-from stepweave.tools.invoke import within
 
 
 def pinned(visit: Visit, name: str) -> RemoteTool | None:
@@ -15,7 +14,8 @@ def pinned(visit: Visit, name: str) -> RemoteTool | None:
 
 def call(attempt: Attempt, tool: RemoteTool) -> Json:
     from stepweave.mcp import client
+    from stepweave.nodes.network import result_of
 
     secrets, seconds, key = attempt.visit.services.secrets, attempt.seconds, attempt.context.idempotency_key
-    result = within(seconds, attempt.node.tool, lambda: client.call(tool, attempt.arguments, secrets, seconds, key))
+    result = result_of(attempt, lambda: client.call(tool, attempt.arguments, secrets, seconds, key))
     return result.for_node(tool.signature.output_schema is not None) if attempt.whole else result.for_model()

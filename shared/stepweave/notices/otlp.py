@@ -3,7 +3,7 @@
 import gzip
 import ssl
 import time
-from contextlib import closing, suppress
+from contextlib import aclosing, suppress
 from datetime import UTC, datetime, timedelta
 
 import httpx
@@ -12,9 +12,11 @@ from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as service
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, ArrayValue, KeyValue
 from opentelemetry.proto.trace.v1 import trace_pb2 as trace
 
+from stepweave import loops
 from stepweave.errors import Fault
 from stepweave.notices.notice import Refused
 from stepweave.notices.span import Attributes, Span
+from stepweave.tools.http.guard import resolve
 from stepweave.tools.http.redact import Redactor
 from stepweave.tools.http.status import retry_after
 from stepweave.tools.http.transport import NotHttp, Transport
@@ -82,21 +84,26 @@ def _post(collector: Collector, body: bytes) -> tuple[httpx.Response, bytes]:
     if collector.gzip:
         body, headers["content-encoding"] = gzip.compress(body), "gzip"
     request = httpx.Request("POST", collector.url, headers=headers, content=body)
-    url, deadline, answer = request.url, time.monotonic() + collector.seconds, b""
+    url = request.url
     try:
-        with (
-            closing(Transport(_tls(collector) if url.scheme == "https" else None)) as transport,
-            transport.stream(request, [url.raw_host.decode()], deadline) as response,
-        ):
-            for chunk in response.iter_raw():
-                if len(answer := answer + chunk) >= _ANSWER_BYTES:
-                    break
-            return response, answer
+        transport = Transport(_tls(collector) if url.scheme == "https" else None)
+        return loops.awaited(_exchange(transport, request, time.monotonic() + collector.seconds), collector.seconds)
+    except loops.Overran:
+        problem = "did not answer in time."
     except NotHttp:
         problem = "does not answer in HTTP/1. Give the port of OTLP/HTTP, usually 4318, and not that of gRPC."
     except (Fault, OSError) as error:
         problem = f"cannot be reached. {error}"
     raise Fault(f"The collector at {url.netloc.decode()} {problem}", "unavailable")
+
+
+async def _exchange(transport: Transport, request: httpx.Request, deadline: float) -> tuple[httpx.Response, bytes]:
+    addresses, answer = await loops.looked_up(lambda: resolve(request.url.raw_host.decode(), 0)), b""
+    async with aclosing(transport), transport.stream(request, addresses, deadline) as response:
+        async for chunk in response.aiter_raw():
+            if len(answer := answer + chunk) >= _ANSWER_BYTES:
+                break
+        return response, answer
 
 
 def _tls(collector: Collector) -> ssl.SSLContext:

@@ -1,10 +1,11 @@
 """Reads an answer's body within the size limit, as text or JSON."""
 
+import asyncio
 import json
 import math
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import AsyncIterator
 
 import httpx
 import webencodings  # type: ignore[import-untyped]
@@ -28,7 +29,7 @@ def media_type(response: httpx.Response) -> str:
     return str(response.headers.get("content-type", "")).partition(";")[0].strip().lower()
 
 
-def chunks(response: httpx.Response, redactor: Redactor) -> Iterator[bytes]:
+async def chunks(response: httpx.Response, redactor: Redactor) -> AsyncIterator[bytes]:
     """Yields the body, decompressed. httpx's own decoders have no bound, and take a cut stream for a whole one."""
     length = response.headers.get("content-length", "0")
     if length != "0" and (response.request.method == "HEAD" or response.status_code in (204, 304)):
@@ -36,14 +37,19 @@ def chunks(response: httpx.Response, redactor: Redactor) -> Iterator[bytes]:
     _check_size(int(length))
     named = [name.lower() for name in response.headers.get_list("content-encoding", split_commas=True)]
     codings = [name for name in named if name not in ("", "identity")]
-    stream = _limited(response.iter_raw())
+    stream = _limited(response.aiter_raw())
     if _CODINGS.issuperset(codings) and len(codings) <= _MOST_CODINGS:
         for coding in reversed(codings):
             stream = _limited(_inflated(stream, coding))
-    elif any(stream):
+    elif await anext(stream, b""):
         coding = redactor.text(response.headers["content-encoding"])[:40]
         raise Fault(f"The answer is compressed as {coding!a}, which was not asked for.", "upstream_error")
-    yield from stream
+    async for chunk in stream:
+        yield chunk
+
+
+async def whole(response: httpx.Response, redactor: Redactor) -> bytes:
+    return b"".join([chunk async for chunk in chunks(response, redactor)])
 
 
 def value(response: httpx.Response, data: bytes, redactor: Redactor) -> Json:
@@ -83,11 +89,12 @@ def _finite(text: str) -> float:
     return number
 
 
-def _limited(stream: Iterator[bytes]) -> Iterator[bytes]:
+async def _limited(stream: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
     size = 0
-    for chunk in stream:
+    async for chunk in stream:
         _check_size(size := size + len(chunk))
         yield chunk
+        await asyncio.sleep(0)  # One read can hold thousands of chunks, or inflate to megabytes.
 
 
 def _check_size(size: int) -> None:
@@ -95,10 +102,10 @@ def _check_size(size: int) -> None:
         raise Fault(f"The answer is larger than the limit of {limits.VALUE_BYTES // 1_000_000} MB.", "limit")
 
 
-def _inflated(stream: Iterator[bytes], coding: str) -> Iterator[bytes]:
+async def _inflated(stream: AsyncIterator[bytes], coding: str) -> AsyncIterator[bytes]:
     """Yields small pieces, however well the input is compressed. A gzip stream may have several members."""
     inflater, piece = None, b""
-    for data in stream:
+    async for data in stream:
         while data or len(piece) == _INFLATED_BYTES:
             if inflater is None or inflater.eof:
                 if not (data := data.lstrip(b"\0\r\n") if inflater else data):

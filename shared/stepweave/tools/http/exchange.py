@@ -1,13 +1,15 @@
 """Makes one `http` call: the request, its redirects, and the answer as a result or a fault."""
 
+import asyncio
 import time
 from collections.abc import Collection
-from contextlib import AbstractContextManager
+from contextlib import AbstractAsyncContextManager
+from functools import partial
 from urllib.parse import unquote, urlencode
 
 import httpx
 
-from stepweave import jsonio, limits
+from stepweave import jsonio, limits, loops
 from stepweave.errors import Fault
 from stepweave.flow.model import Object
 from stepweave.jsonio import Json
@@ -23,6 +25,7 @@ from stepweave.tools.secrets import Secret, Secrets
 
 _MOST_REDIRECTS = 5
 _REDIRECTS = (301, 302, 303, 307, 308)
+_LOOKUPS: dict[tuple[asyncio.AbstractEventLoop, Guard, str, int], asyncio.Future[list[str]]] = {}
 
 
 class Exchange:
@@ -34,10 +37,10 @@ class Exchange:
         self._redirects = redirects
         self._used: list[Secret] = []
 
-    def run(self, request: Request, idempotency_key: str) -> Object:
+    async def run(self, request: Request, idempotency_key: str) -> Object:
         """Gives `{status, headers, body}`. From status 400 up, that is the payload of a fault."""
         try:
-            return self._follow(self._outgoing(request, idempotency_key))
+            return await self._follow(await loops.looked_up(partial(self._outgoing, request, idempotency_key)))
         except Fault as fault:
             redacted = Fault(self.redactor.text(fault.message), fault.kind, fault.payload)
             redacted.retry_after = fault.retry_after
@@ -88,11 +91,11 @@ class Exchange:
         url = request.url.strip().partition("#")[0]
         return checked_url(f"{url}{'&' if '?' in url else '?'}{urlencode(pairs)}" if pairs else url)
 
-    def _follow(self, outgoing: Outgoing) -> Object:
+    async def _follow(self, outgoing: Outgoing) -> Object:
         for _ in range(_MOST_REDIRECTS + 1):
-            with self._send(outgoing) as response:
+            async with await self._send(outgoing) as response:
                 if response.status_code not in self._redirects or not response.headers.get("location"):
-                    return self._result(outgoing, response)
+                    return await self._result(outgoing, response)
             before, outgoing = outgoing, outgoing.redirected(response.status_code, response.headers["location"])
             if self._holds_secret(str(outgoing.url)) and not all(one.allows(outgoing.host) for one in self._used):
                 raise Fault(f"{before.host} redirects to {outgoing.host} with a secret in the URL.", "upstream_error")
@@ -101,20 +104,23 @@ class Exchange:
     def _holds_secret(self, url: str) -> bool:
         return any(self.redactor.text(form) != form for form in (url, unquote(url)))
 
-    def _send(self, outgoing: Outgoing) -> AbstractContextManager[httpx.Response]:
-        addresses, url = self.guard.addresses(outgoing.host, outgoing.port), outgoing.url
+    async def _send(self, outgoing: Outgoing) -> AbstractAsyncContextManager[httpx.Response]:
+        addresses, url = await _addresses(self.guard, outgoing.host, outgoing.port), outgoing.url
         secret_goes = any(header.secret for header in outgoing.headers) or self._holds_secret(url.raw_path.decode())
         if secret_goes and url.scheme == "http" and any(map(is_public, addresses)):
             problem = "A secret is not sent unencrypted across the internet."
             raise Fault(f"{problem} Use https://{outgoing.host}.", "bad_input")
-        return shared_transport(url.scheme).stream(outgoing.request(), addresses, self.deadline)
+        return (await shared_transport(url.scheme)).stream(outgoing.request(), addresses, self.deadline)
 
-    def _result(self, outgoing: Outgoing, response: httpx.Response) -> Object:
+    async def _result(self, outgoing: Outgoing, response: httpx.Response) -> Object:
         status = response.status_code
         result = {"status": status, "headers": self.redactor.value(dict(response.headers)), "body": None}
         try:
-            result["body"] = self.redactor.value(self._body(response))
-            detail = "" if status < 400 or result["body"] is None else f": {jsonio.dumps(result['body'])[:300]}"
+            result["body"] = said = await self._body(response)
+            detail = ""
+            if status >= 400 and said is not None:
+                text = await loops.computed(partial(jsonio.dumps, said), response.num_bytes_downloaded)
+                detail = f": {text[:300]}"
         except Fault as fault:
             if status < 400:
                 raise
@@ -123,26 +129,42 @@ class Exchange:
             raise status_fault(f"{outgoing.host} answered the {outgoing.method} with status {status}{detail}", result)
         return result
 
-    def _body(self, response: httpx.Response) -> Json:
-        return body.value(response, b"".join(body.chunks(response, self.redactor)), self.redactor)
+    async def _body(self, response: httpx.Response) -> Json:
+        """Gives the body, redacted."""
+        data = await body.whole(response, self.redactor)
+        return await loops.computed(lambda: self.redactor.value(body.value(response, data, self.redactor)), len(data))
 
 
 class Delivery(Exchange):
     """Posts a message, whose receiver has taken or refused it whether or not its answer can be read."""
 
-    def answer(self, request: Request, idempotency_key: str) -> Object:
-        """Gives `{status, headers, body}` for any status. A body that is too large or is not text is null."""
+    def answer(self, request: Request, idempotency_key: str, *, urgent: bool = False) -> Object:
+        """Waits for `{status, headers, body}`, of any status. A body that is too large or is not text is null."""
         try:
-            return self.run(request, idempotency_key)
+            return loops.awaited(self.run(request, idempotency_key), self.deadline - time.monotonic(), urgent=urgent)
+        except loops.Overran:
+            raise Fault(
+                self.redactor.text(f"{checked_url(request.url.strip()).host} did not answer in time."), "timed_out"
+            ) from None
         except Fault as fault:
             if fault.payload is None:
                 raise
             return dict(fault.payload)
 
-    def _body(self, response: httpx.Response) -> Json:
+    async def _body(self, response: httpx.Response) -> Json:
         try:
-            return super()._body(response)
+            return await super()._body(response)
         except Fault as fault:
             if fault.kind in ("unavailable", "timed_out"):
                 raise
             return None
+
+
+async def _addresses(guard: Guard, host: str, port: int) -> list[str]:
+    """Asks the guard. Calls that overlap share one look-up, so a name that is slow to resolve holds one thread."""
+    key = (asyncio.get_running_loop(), guard, host, port)
+    if key not in _LOOKUPS:
+        _LOOKUPS[key] = loops.looked_up(partial(guard.addresses, host, port))
+        # Its failure is taken here, since every caller may have left by then.
+        _LOOKUPS[key].add_done_callback(lambda _: _LOOKUPS.pop(key).exception())
+    return await asyncio.shield(_LOOKUPS[key])

@@ -3,102 +3,117 @@
 It stays below `httpx.Client`, which would share cookies, read proxy variables and log URLs that hold secrets.
 """
 
+import asyncio
 import logging
-import socket
+import os
 import ssl
-import time
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
-from contextvars import ContextVar
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import aclosing, asynccontextmanager, contextmanager
 from functools import cache
-from typing import Any
 
 import httpcore
 import httpx
 
+from stepweave import loops
 from stepweave.errors import Fault
+from stepweave.tools.http.sockets import SENDING, Backend, Sending
 
-_CONNECT_SECONDS = 10
-_IDLE_SECONDS = 20
 _MOST_KEPT = 100
-_WRITE_BYTES = 16_384
 _IDEMPOTENT = ("GET", "HEAD", "OPTIONS", "PUT", "DELETE")
-# A NAT gateway drops a connection that is silent for 350 seconds, and a call may wait for longer.
-_TCP_KEEPALIVE = [(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)]
-if hasattr(socket, "TCP_KEEPIDLE"):
-    _TCP_KEEPALIVE.append((socket.IPPROTO_TCP, socket.TCP_KEEPIDLE, 60))
+
+# httpcore's debug log quotes an answer's headers, which may echo a secret.
+logging.getLogger("httpcore.http11").addFilter(lambda _: SENDING.get(None) is None)
 
 
 class NotHttp(Fault):
     """The server speaks something else than HTTP/1."""
 
 
-@dataclass
-class _Call:
-    addresses: Sequence[str]
-    deadline: float
-    connected: bool = False
-    """Whether it has opened a connection, instead of taking a kept one."""
-
-    def seconds_left(self) -> float:
-        if (left := self.deadline - time.monotonic()) <= 0:
-            raise httpcore.TimeoutException
-        return left
-
-
-_CALL: ContextVar[_Call] = ContextVar("call")
-"""A connection outlives its call, so it looks up the one that it serves."""
-
-# httpcore's debug log quotes an answer's headers, which may echo a secret.
-logging.getLogger("httpcore.http11").addFilter(lambda _: _CALL.get(None) is None)
-
-
 class Transport:
+    """Belongs to one event loop.
+
+    It keeps only the idle connections. httpcore's pool also holds the busy ones, and scans them all at each request.
+    """
+
     def __init__(self, tls: ssl.SSLContext | None) -> None:
-        self._pool = httpcore.ConnectionPool(
-            ssl_context=tls, max_connections=None, max_keepalive_connections=_MOST_KEPT, network_backend=_Backend()
-        )
+        self._tls = tls
+        self._idle: list[httpcore.AsyncHTTPConnection] = []
+        """Oldest first."""
 
-    def close(self) -> None:
-        self._pool.close()
+    async def aclose(self) -> None:
+        while self._idle:
+            await self._idle.pop().aclose()
 
-    @contextmanager
-    def stream(self, request: httpx.Request, addresses: Sequence[str], deadline: float) -> Iterator[httpx.Response]:
+    @asynccontextmanager
+    async def stream(
+        self, request: httpx.Request, addresses: Sequence[str], deadline: float
+    ) -> AsyncIterator[httpx.Response]:
         """Gives the answer with its body unread. `deadline` is on the monotonic clock, and covers the body too."""
-        host, token = request.url.raw_host.decode(), _CALL.set(_Call(addresses, deadline))
+        host, token = request.url.raw_host.decode(), SENDING.set(Sending(addresses, deadline))
         try:
             with _translated(host):
-                answer = self._send(request)
-            with closing(answer):
-                yield httpx.Response(answer.status, headers=answer.headers, stream=_Body(answer, host), request=request)
+                connection, answer = await self._send(request)
+            try:
+                async with aclosing(answer):
+                    body = _Body(answer, host)
+                    yield httpx.Response(answer.status, headers=answer.headers, stream=body, request=request)
+            finally:
+                await self._give_back(connection)
         finally:
-            _CALL.reset(token)
+            SENDING.reset(token)
 
-    def _send(self, request: httpx.Request) -> httpcore.Response:
+    async def _send(self, request: httpx.Request) -> tuple[httpcore.AsyncHTTPConnection, httpcore.Response]:
         """Sends again if a kept connection proves dead. A request that must not be repeated never takes a kept one."""
         if request.method in _IDEMPOTENT or "idempotency-key" in request.headers:
             try:
-                return self._pool.handle_request(_routed(request, keep=True))
+                return await self._send_once(_routed(request, keep=True))
             except (httpcore.NetworkError, httpcore.RemoteProtocolError):
-                if _CALL.get().connected:
+                if SENDING.get().connected:
                     raise
-        return self._pool.handle_request(_routed(request, keep=False))
+        return await self._send_once(_routed(request, keep=False))
+
+    async def _send_once(self, request: httpcore.Request) -> tuple[httpcore.AsyncHTTPConnection, httpcore.Response]:
+        connection = await self._take(request.url.origin)
+        try:
+            return connection, await connection.handle_async_request(request)
+        except BaseException:
+            await connection.aclose()
+            raise
+
+    async def _take(self, origin: httpcore.Origin) -> httpcore.AsyncHTTPConnection:
+        while kept := next((one for one in reversed(self._idle) if one.can_handle_request(origin)), None):
+            self._idle.remove(kept)
+            if not kept.has_expired():
+                return kept
+            await kept.aclose()
+        return httpcore.AsyncHTTPConnection(origin, ssl_context=self._tls, network_backend=Backend())
+
+    async def _give_back(self, connection: httpcore.AsyncHTTPConnection) -> None:
+        if connection.is_idle():
+            self._idle.append(connection)
+        else:
+            await connection.aclose()
+        while len(self._idle) > _MOST_KEPT or (self._idle and self._idle[0].has_expired()):
+            await self._idle.pop(0).aclose()
+
+
+async def shared_transport(scheme: str) -> Transport:
+    """Gives this loop's transport for `http` or `https`. Only the latter pays for loading the certificates."""
+    return await asyncio.shield(_shared(asyncio.get_running_loop(), scheme))
 
 
 @cache
-def shared_transport(scheme: str) -> Transport:
-    """Gives the process's transport for `http` or `https`. Only the latter pays for loading the certificates."""
-    return Transport(ssl.create_default_context() if scheme == "https" else None)
+def _shared(_: asyncio.AbstractEventLoop, scheme: str) -> asyncio.Future[Transport]:
+    return loops.looked_up(lambda: Transport(ssl.create_default_context() if scheme == "https" else None))
 
 
 def _routed(request: httpx.Request, *, keep: bool) -> httpcore.Request:
-    """Names the addresses in the origin by which the pool picks a connection.
+    """Names the addresses in the origin by which a kept connection is picked.
 
     So a kept one serves only a call for which the same name was checked and gave the same addresses.
     """
     url = request.url
-    origin = b" ".join([url.raw_host, *sorted(map(str.encode, _CALL.get().addresses)), b"kept" if keep else b"once"])
+    origin = b" ".join([url.raw_host, *sorted(map(str.encode, SENDING.get().addresses)), b"kept" if keep else b"once"])
     return httpcore.Request(
         request.method,
         httpcore.URL(scheme=url.raw_scheme, host=origin, port=url.port, target=url.raw_path),
@@ -116,10 +131,11 @@ def _translated(host: str) -> Iterator[None]:
     except httpcore.TimeoutException:
         raise Fault(f"{host} did not answer in time.", "timed_out") from None
     except httpcore.NetworkError as error:
-        if isinstance(cause := error.args[0], ssl.SSLCertVerificationError):
+        if isinstance(cause := _first_cause(error), ssl.SSLCertVerificationError):
             problem = f"The certificate of {host} is not trusted: {cause.verify_message}."
             raise Fault(problem, "upstream_error") from None
-        raise Fault(f"The connection to {host} failed: {error}.", "unavailable") from None
+        said = os.strerror(cause.errno) if isinstance(cause, ConnectionError) and cause.errno else str(cause)
+        raise Fault(f"The connection to {host} failed: {said or 'it was closed'}.", "unavailable") from None
     except httpcore.LocalProtocolError:
         raise Fault("A header holds a character that HTTP does not allow. Remove it.", "bad_input") from None
     except httpcore.RemoteProtocolError as error:
@@ -128,65 +144,19 @@ def _translated(host: str) -> Iterator[None]:
         raise NotHttp(f"{host} does not answer in HTTP/1.", "upstream_error") from None
 
 
-class _Body(httpx.SyncByteStream):
+def _first_cause(error: BaseException) -> BaseException:
+    """Finds what the system said, which anyio wraps in errors that say nothing."""
+    return _first_cause(error.__cause__) if error.__cause__ else error
+
+
+class _Body(httpx.AsyncByteStream):
     def __init__(self, answer: httpcore.Response, host: str) -> None:
         self._answer, self._host = answer, host
 
-    def __iter__(self) -> Iterator[bytes]:
+    async def __aiter__(self) -> AsyncIterator[bytes]:
         with _translated(self._host):
             try:
-                yield from self._answer.iter_stream()
+                async for chunk in self._answer.aiter_stream():
+                    yield chunk
             except httpcore.RemoteProtocolError:
                 raise httpcore.ReadError("the answer ended early") from None
-
-
-class _Backend(httpcore.NetworkBackend):
-    """Connects to the call's addresses, and never to the name."""
-
-    def connect_tcp(
-        self,
-        host: str,
-        port: int,
-        timeout: float | None = None,
-        local_address: str | None = None,
-        socket_options: Iterable[httpcore.SOCKET_OPTION] | None = None,
-    ) -> httpcore.NetworkStream:
-        call, problem = _CALL.get(), "it has no address"
-        call.connected = True
-        for address in call.addresses:
-            seconds = min(_CONNECT_SECONDS, call.seconds_left())
-            try:
-                return _Stream(httpcore.SyncBackend().connect_tcp(address, port, seconds, None, _TCP_KEEPALIVE))
-            except (httpcore.ConnectError, httpcore.ConnectTimeout) as error:
-                problem = str(error)
-        raise httpcore.ConnectError(problem)
-
-
-class _Stream(httpcore.NetworkStream):
-    """Gives each read and write what is left of the call's time. httpcore's own timeouts start again at every byte."""
-
-    def __init__(self, stream: httpcore.NetworkStream) -> None:
-        self._stream, self._used_at = stream, time.time()
-
-    def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
-        data = self._stream.read(max_bytes, _CALL.get().seconds_left())
-        self._used_at = time.time()
-        return data
-
-    def write(self, buffer: bytes, timeout: float | None = None) -> None:
-        for start in range(0, len(buffer), _WRITE_BYTES):
-            self._stream.write(buffer[start : start + _WRITE_BYTES], _CALL.get().seconds_left())
-
-    def start_tls(
-        self, ssl_context: ssl.SSLContext, server_hostname: str | None = None, timeout: float | None = None
-    ) -> httpcore.NetworkStream:
-        return _Stream(self._stream.start_tls(ssl_context, server_hostname, _CALL.get().seconds_left()))
-
-    def close(self) -> None:
-        self._stream.close()
-
-    def get_extra_info(self, info: str) -> Any:
-        """Has the pool drop an idle connection by the wall clock, which counts the time that a machine was frozen."""
-        if info == "is_readable" and time.time() - self._used_at > _IDLE_SECONDS:
-            return True
-        return self._stream.get_extra_info(info)
