@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -14,6 +15,7 @@ from stepweave import limits
 from stepweave.errors import Fault, Unavailable
 from stepweave.expr import evaluate, pool, sandbox, syntax_error
 from stepweave.expr.child import Child
+from stepweave.expr.lanes import Lane
 
 ENDLESS = "def f: f; f"
 
@@ -105,18 +107,54 @@ def test_a_stopped_child_meets_the_deadline(children, monkeypatch):
     assert kind(ENDLESS) == "limit"
 
 
-def test_endless_expressions_hold_up_no_other(children):
-    with ThreadPoolExecutor(4) as threads:
-        endless = []
-        for _ in range(4):
-            children.asked.clear()
-            endless.append(threads.submit(kind, ENDLESS))
-            children.asked.wait()
-        assert evaluate("1 + 1", None) == 2
-        assert not any(future.done() for future in endless)
-        for child in children[:4]:
-            os.kill(child.pid, signal.SIGPROF)
-        assert [future.result() for future in endless] == ["limit"] * 4
+def until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def test_endless_expressions_give_way_and_hold_up_no_other(children, monkeypatch):
+    monkeypatch.setattr(limits, "EXPRESSION_SECONDS", 120)
+    monkeypatch.setattr(pool, "_SLOW_SLOTS", 4)
+    sandbox.POOL.disown()
+
+    def alive():
+        return [child for child in children if child._process.returncode is None]
+
+    with ThreadPoolExecutor(5) as threads:
+        endless = [threads.submit(kind, ENDLESS) for _ in range(5)]
+        try:
+            until(lambda: len(children) == 5 and [child.lowered for child in alive()] == [True] * 3)
+            ours = os.getpriority(os.PRIO_PROCESS, 0)
+            until(lambda: {os.getpriority(os.PRIO_PROCESS, child.pid) for child in alive()} == {min(ours + 10, 19)})
+            assert evaluate("1 + 1", None) == 2
+            assert not children[-1].lowered
+            assert evaluate("reduce range(1000000) as $n (0; . + 1)", None) == 1_000_000
+            assert not any(future.done() for future in endless)
+        finally:
+            children.signal = signal.SIGPROF
+            for child in alive():
+                os.kill(child.pid, signal.SIGPROF)
+        assert [future.result() for future in endless] == ["limit"] * 5
+
+
+def test_a_slow_expression_that_had_to_queue_starts_again_with_its_whole_time(children, monkeypatch):
+    monkeypatch.setattr(sandbox.POOL, "_slow", lane := Lane(1))
+    with ThreadPoolExecutor(1) as threads:
+        with lane.joined("another"):
+            slow = threads.submit(evaluate, "reduce range(1000000) as $n (0; . + 1)", None)
+            until(lambda: children and children[0]._process.returncode is not None)
+            monkeypatch.setattr(time, "monotonic", lambda now=time.monotonic: now() + 3600)
+        assert (slow.result(), [child.lowered for child in children]) == (1_000_000, [False, True])
+
+
+def test_programs_known_to_be_quick_have_slots_that_new_ones_cannot_take():
+    lane = Lane(2, kept=1)
+    with lane.joined("a") as first, lane.joined("b") as second, lane.joined("c", favoured=True) as known:
+        assert [turn.is_set() for turn in (first, second, known)] == [True, False, True]
+    with lane.joined("d") as later:
+        assert later.is_set()
 
 
 def test_many_threads_share_few_children(children):

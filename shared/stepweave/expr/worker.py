@@ -2,6 +2,7 @@
 
 A request is two lines: `[alone, wrapped, seconds, max_bytes]` and the input. Without `wrapped` it only compiles.
 A reply is one line: an outcome byte, `+` if the child can serve again or `-` if not, and a JSON body.
+A byte on the alarm pipe says that the request has turned out slow. The work goes on.
 """
 
 import contextlib
@@ -24,11 +25,16 @@ NO_MEMORY = b"m"
 
 # Memory that stays with a child, in cached constants or a fragmented heap, is missing from the next expression's.
 _RETIRE_BYTES = 96 * 1024 * 1024
+_QUICK_SECONDS = 0.1
 
 
-def main(jq_folder: str, memory_bytes: int, lifeline: int) -> None:
+def main(jq_folder: str, memory_bytes: int, lifeline: int, alarm: int) -> None:
     sys.path.append(jq_folder)
     _confine(memory_bytes, lifeline)
+    # Python writes to this pipe as soon as the signal comes, even while jq runs.
+    signal.set_wakeup_fd(alarm)
+    signal.signal(signal.SIGVTALRM, lambda _number, _frame: None)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGVTALRM])
     requests, replies = sys.stdin.buffer, sys.stdout.buffer
     while header := requests.readline():
         try:
@@ -62,10 +68,12 @@ def _serve(header: bytes, data: bytes) -> tuple[bytes, bytes]:
     alone, wrapped, seconds, max_bytes = json.loads(header)
     # Processor time, so that a busy machine is not held against the expression.
     signal.setitimer(signal.ITIMER_PROF, seconds)
+    signal.setitimer(signal.ITIMER_VIRTUAL, _QUICK_SECONDS)
     try:
         return _run(alone, wrapped, data, max_bytes)
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
 
 def _run(alone: str, wrapped: str | None, data: bytes, max_bytes: int) -> tuple[bytes, bytes]:
@@ -102,4 +110,4 @@ def _mapped_bytes() -> int:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]))
+    main(sys.argv[1], *map(int, sys.argv[2:]))

@@ -5,16 +5,17 @@ from contextlib import suppress
 
 from stepweave.errors import Unavailable
 from stepweave.notices import worker
+from stepweave.runner.fair_threads import FairThreads
 from stepweave.runs.services import Services
-from stepweave.threads import Threads
 
-_THREADS = 16
+_THREADS = 28
+"""One webhook, or the collector, gets 16 of them."""
 
 
 class Notices:
     def __init__(self, services: Services) -> None:
         self._services = services
-        self._threads = Threads("stepweave-notice", _THREADS)
+        self._threads = FairThreads("stepweave-notice", _THREADS)
         self._busy: set[str] = set()
         self._lock = threading.Lock()
         self._closed = False
@@ -24,7 +25,7 @@ class Notices:
             if notice in self._busy:
                 return
             self._busy.add(notice)
-        self._threads.submit(lambda: self._work(notice))
+        self._threads.submit(lambda: self._webhook_of(notice), lambda: self._work(notice))
 
     def wake_due(self, *, adopt: bool) -> None:
         """Without `adopt`, only those of this runner's runs. Traces are left to a runner that has a collector."""
@@ -37,6 +38,10 @@ class Notices:
         """A program often leaves the moment that its run has ended."""
         self._threads.drain(grace_seconds)
         self._closed = True
+
+    def _webhook_of(self, notice: str) -> str:
+        row = self._services.db.one("notices.get", id=notice)
+        return (row and row.webhook) or ""
 
     def _work(self, notice: str) -> None:
         try:

@@ -2,22 +2,25 @@
 
 import logging
 import threading
+from functools import lru_cache
 
 from stepweave.conversations import worker
 from stepweave.errors import Unavailable
+from stepweave.runner.fair_threads import FairThreads
 from stepweave.runner.scheduler import Scheduler
 from stepweave.runs.services import Services
-from stepweave.threads import Threads
 
 log = logging.getLogger(__name__)
 
-_THREADS = 64
+_THREADS = 112
+"""One channel gets 64 of them."""
 
 
 class Queue:
     def __init__(self, services: Services, scheduler: Scheduler) -> None:
         self._services, self._scheduler = services, scheduler
-        self._threads = Threads("stepweave-turn", _THREADS)
+        self._threads = FairThreads("stepweave-turn", _THREADS)
+        self._channel_of = lru_cache(10_000)(self._read_channel)
         self._busy: dict[str, bool] = {}
         """The conversations in hand, and whether each was woken again meanwhile."""
         self._lock = threading.Lock()
@@ -27,7 +30,7 @@ class Queue:
         with self._lock:
             again = self._busy[conversation] = conversation in self._busy
         if not again:
-            self._threads.submit(lambda: self._work(conversation))
+            self._threads.submit(lambda: self._channel_of(conversation), lambda: self._work(conversation))
 
     def wake_due(self, *, adopt: bool) -> None:
         """Without `adopt`, only those that this runner has begun."""
@@ -39,6 +42,10 @@ class Queue:
     def close(self, grace_seconds: float) -> None:
         self._closed = True
         self._threads.drain(grace_seconds)
+
+    def _read_channel(self, conversation: str) -> str:
+        row = self._services.db.one("conversations.get", id=conversation)
+        return row.channel if row else ""
 
     def _work(self, conversation: str) -> None:
         services, again = self._services, True

@@ -43,8 +43,10 @@ UPDATE stepweave.conversations SET due_at = %(due)s, worker = CASE WHEN %(due)s:
 WHERE id = %(id)s AND nudges = %(nudges)s RETURNING id;
 
 -- name: due
+-- Channels take turns, so that the backlog of one hides no other's.
 SELECT id FROM stepweave.conversations
-WHERE due_at <= %(before)s AND (%(worker)s::bigint IS NULL OR worker = %(worker)s) ORDER BY due_at LIMIT 1000;
+WHERE due_at <= %(before)s AND (%(worker)s::bigint IS NULL OR worker = %(worker)s)
+ORDER BY row_number() OVER (PARTITION BY channel ORDER BY due_at) LIMIT 1000;
 
 -- name: claim
 -- A runner whose lock can be had is gone.

@@ -24,9 +24,10 @@ FROM stepweave.runs WHERE id = %(run)s RETURNING id;
 SELECT * FROM stepweave.notices WHERE run = %(run)s AND webhook IS NULL ORDER BY number DESC LIMIT 1;
 
 -- name: due
+-- Receivers take turns, so that the backlog of one hides no other's.
 SELECT notices.id FROM stepweave.notices JOIN stepweave.runs ON runs.id = run
 WHERE due_at <= %(before)s AND (webhook IS NOT NULL OR %(traces)s) AND (%(owner)s::bigint IS NULL OR owner = %(owner)s)
-ORDER BY due_at LIMIT 1000;
+ORDER BY row_number() OVER (PARTITION BY webhook ORDER BY due_at) LIMIT 1000;
 
 -- name: claim
 -- The attempt is counted first, since it might kill the process.

@@ -119,7 +119,7 @@ class Exchange:
             result["body"] = said = await self._body(response)
             detail = ""
             if status >= 400 and said is not None:
-                text = await loops.computed(partial(jsonio.dumps, said), response.num_bytes_downloaded)
+                text = await loops.computed(partial(jsonio.dumps, said), limits.VALUE_BYTES)
                 detail = f": {text[:300]}"
         except Fault as fault:
             if status < 400:
