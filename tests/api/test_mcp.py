@@ -17,7 +17,7 @@ from stepweave.access.principal import Principal
 from stepweave.api.app import create_app
 from stepweave.mcp import actions, offering
 from stepweave.mcp.actions import ACTIONS, Caller
-from stepweave.runs import asks
+from stepweave.runs import asks, waiting
 from support.flows import ask_node, flow, transform
 from support.states import State, subject
 
@@ -103,11 +103,14 @@ def test_a_key_sees_and_does_only_what_it_may(local_engine):
     engine.states.put(state.name, subject(), {"n": 1})
 
     def call(who, name, **arguments):
-        result = offering.call_tool(Caller(engine.services, who, bool), name, arguments)
+        result = offering.call_tool(Caller(engine.services, who), name, arguments)
+        if isinstance(result, waiting.Later):
+            waiting.until_settled(engine.services, result.run, result.seconds)
+            result = result.read()
         return result["content"][0]["text"] if result["isError"] else result["structuredContent"]
 
     def listed(who):
-        return {tool["name"] for tool in offering.list_tools(Caller(engine.services, who, bool), None)["tools"]}
+        return {tool["name"] for tool in offering.list_tools(Caller(engine.services, who), None)["tools"]}
 
     bot, limited = (
         Principal("1", "bot", "caller", frozenset([mine])),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any
 
 import fastapi
@@ -10,9 +11,11 @@ from fastapi import Request, Response
 from stepweave import jsonio
 from stepweave.api.door import KeyedRoute, Use, Who, json_response, keyed_router
 from stepweave.errors import Forbidden
+from stepweave.flow.model import Object
 from stepweave.mcp import endpoint, origins, protocol, servers
 from stepweave.mcp.actions import Caller
 from stepweave.mcp.servers import McpChange, McpConnection, McpServer
+from stepweave.runs.waiting import Later, then
 
 router = keyed_router("mcp")
 
@@ -41,10 +44,16 @@ class _OwnOriginRoute(KeyedRoute):
         return check_origin
 
 
-def serve_mcp(request: Request, services: Use, who: Who, message: Annotated[Any, fastapi.Body()]) -> Response:
+def serve_mcp(
+    request: Request, services: Use, who: Who, message: Annotated[Any, fastapi.Body()]
+) -> Response | Later[Response]:
     """MCP over Streamable HTTP, without sessions. Answers one JSON-RPC request in JSON, and a notification with 202."""
-    status, body = endpoint.answer(Caller(services, who, request.app.state.stopping), message, request.headers)
-    return Response(status_code=status) if body is None else json_response(protocol.encode(body), status)
+    status, body = endpoint.answer(Caller(services, who), message, request.headers)
+    return Response(status_code=status) if body is None else then(body, partial(_encoded, status))
+
+
+def _encoded(status: int, body: Object) -> Response:
+    return json_response(protocol.encode(body), status)
 
 
 router.add_api_route(

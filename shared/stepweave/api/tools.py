@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from fastapi import Query, Request
+from fastapi import Query
 from pydantic import Field
 
 from stepweave import paging
@@ -13,6 +13,7 @@ from stepweave.api.runs import get_run
 from stepweave.paging import Page
 from stepweave.runs import trying
 from stepweave.runs.views import RunView
+from stepweave.runs.waiting import Later
 from stepweave.store import folders, listing, overlay
 from stepweave.store.folders import Folder
 from stepweave.store.listing import ToolView
@@ -80,12 +81,12 @@ def file_tool(services: Use, who: Who, name: str, body: Filing) -> ToolView:
     return listing.tool(services, name)
 
 
-@router.post("/tools/{name}/try")
-def try_tool(request: Request, services: Use, who: Who, name: str, body: ToolCall | None = None) -> RunView:
+@router.post("/tools/{name}/try", response_model=RunView)
+def try_tool(services: Use, who: Who, name: str, body: ToolCall | None = None) -> Later[RunView]:
     """Really calls the tool, in a run of its own whose `flow` reads `try:NAME`."""
     asked = body or ToolCall()
     run = trying.try_tool(services, name, asked.input or {}, starter=who.id)
-    return get_run(request, services, who, run, asked.wait_seconds)
+    return get_run(services, who, run, asked.wait_seconds)
 
 
 @router.get("/folders")

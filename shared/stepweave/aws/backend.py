@@ -156,7 +156,9 @@ class AwsBackend:
     def notice(self, run: str, status: str) -> None:
         """Whoever waits for the run is in another container."""
 
-    def watching(self, run: str, *, passing_over: Collection[str] = ()) -> AbstractContextManager[threading.Event]:
+    def watching(
+        self, run: str, *, passing_over: Collection[str] = (), on_hint: Callable[[], object] | None = None
+    ) -> AbstractContextManager[threading.Event]:
         return nullcontext(threading.Event())
 
     def _send(self, **message: str | int) -> None:

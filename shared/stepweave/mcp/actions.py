@@ -1,8 +1,8 @@
 """What the endpoint's tools do, for one caller."""
 
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
@@ -13,15 +13,13 @@ from stepweave.access.principal import Principal, Role
 from stepweave.documents import Document
 from stepweave.errors import Forbidden
 from stepweave.flow.model import Object
-from stepweave.runs import asks, control, facts, start, views, waiting
+from stepweave.runs import asks, control, facts, start, views
 from stepweave.runs.asks import Ask
 from stepweave.runs.services import Services
+from stepweave.runs.waiting import LONGEST_WAIT, Later
 from stepweave.states import catalog, reading
 from stepweave.states.model import Subject
 
-LONGEST_WAIT = 25
-"""API Gateway gives up on a request after 30 seconds."""
-_WAIT_SLICE = 0.5
 _ROOM = {"most": 500_000, "budget": 500_000}
 """An answer holds each value twice, once of them escaped, and must stay inside a Lambda's 6 MB."""
 _MOST_ASKS = 20
@@ -46,20 +44,19 @@ class Outcome:
 class Caller:
     services: Services
     who: Principal
-    stopping: Callable[[], bool]
     since: float = field(default_factory=time.monotonic)
 
     def own_run(self, run: str) -> str:
         reach.require_run(self.services, self.who, run)
         return run
 
-    def report(self, run: str, seconds: float, *, nodes: bool = False) -> Outcome:
-        """The run, once it has ended or is waiting, or when `seconds` since the request's start are up."""
-        services, deadline = self.services, self.since + min(seconds, LONGEST_WAIT)
-        while (left := deadline - time.monotonic()) > 0 and not self.stopping():
-            waiting.until_settled(services, run, min(left, _WAIT_SLICE))
-            if views.status_of(services, run) != "running":
-                break
+    def report(self, run: str, seconds: float, *, nodes: bool = False) -> Later[Outcome]:
+        """Gives the run once it has ended or is waiting, or when `seconds` since the request's start are up."""
+        left = self.since + min(seconds, LONGEST_WAIT) - time.monotonic()
+        return Later(run, left, partial(self.read, run, nodes=nodes))
+
+    def read(self, run: str, *, nodes: bool = False) -> Outcome:
+        services = self.services
         view = views.run_view(services, run, _ROOM)
         told: Object = {"run": view.id, "flow": view.flow, "status": view.status}
         if view.status == "succeeded":
@@ -88,7 +85,7 @@ class Action(Document):
     def admit(cls, caller: Caller) -> None:
         caller.who.require(cls.role)
 
-    def do(self, caller: Caller) -> Outcome:
+    def do(self, caller: Caller) -> Outcome | Later[Outcome]:
         raise NotImplementedError
 
 
@@ -103,7 +100,7 @@ class Run(Action):
     """A key that this flow has seen before gives that run, and starts no other."""
     wait_seconds: Wait = LONGEST_WAIT
 
-    def do(self, caller: Caller) -> Outcome:
+    def do(self, caller: Caller) -> Later[Outcome]:
         caller.who.require_flow(self.flow)
         if self.step:
             caller.who.require(Step.role)
@@ -122,7 +119,7 @@ class Step(Action):
     """Which ready node goes. By default the first."""
     wait_seconds: Wait = LONGEST_WAIT
 
-    def do(self, caller: Caller) -> Outcome:
+    def do(self, caller: Caller) -> Later[Outcome]:
         control.step(caller.services, caller.own_run(self.run), self.node)
         return caller.report(self.run, self.wait_seconds, nodes=True)
 
@@ -134,7 +131,7 @@ class ReadRun(Action):
     run: RunId
     wait_seconds: Wait = LONGEST_WAIT
 
-    def do(self, caller: Caller) -> Outcome:
+    def do(self, caller: Caller) -> Later[Outcome]:
         return caller.report(caller.own_run(self.run), self.wait_seconds, nodes=True)
 
 
@@ -146,7 +143,7 @@ class Abort(Action):
 
     def do(self, caller: Caller) -> Outcome:
         control.abort(caller.services, caller.own_run(self.run))
-        return Outcome(caller.report(self.run, 0).value)
+        return Outcome(caller.read(self.run).value)
 
 
 class Answer(Action):
@@ -162,7 +159,7 @@ class Answer(Action):
     """By the ask's `format`: text, true or false to confirm, one of its `options`, or an object for its `schema`."""
     wait_seconds: Wait = LONGEST_WAIT
 
-    def do(self, caller: Caller) -> Outcome:
+    def do(self, caller: Caller) -> Later[Outcome]:
         run = inbox.answer(caller.services, caller.who, self.ask, self.answer, assistant=True).run
         return caller.report(facts.run_facts(caller.services, run).root, self.wait_seconds)
 

@@ -9,6 +9,7 @@ from stepweave.jsonio import Json
 from stepweave.mcp import offering, protocol
 from stepweave.mcp.actions import Caller
 from stepweave.mcp.protocol import HANDSHAKES, IMPLEMENTATION, META, STATELESS, header_value
+from stepweave.runs.waiting import Later, then
 
 _ABOUT = {
     "capabilities": {"tools": {}},
@@ -27,13 +28,14 @@ class _Refusal(Exception):
         self.status, self.error = status, {"code": code, "message": message, **more}
 
 
-def answer(caller: Caller, message: Json, headers: Mapping[str, str]) -> tuple[int, Object | None]:
+def answer(caller: Caller, message: Json, headers: Mapping[str, str]) -> tuple[int, Object | Later[Object] | None]:
     """The HTTP status, and the body if there is one."""
     id = message.get("id") if isinstance(message, dict) and type(message.get("id")) in (int, str) else None
     try:
         match message:
             case {"jsonrpc": "2.0", "method": str(method), "id": _} if id is not None:
-                return 200, {"jsonrpc": "2.0", "id": id, "result": _result(caller, method, message, headers)}
+                result = _result(caller, method, message, headers)
+                return 200, then(result, lambda found: {"jsonrpc": "2.0", "id": id, "result": found})
             case {"jsonrpc": "2.0", "method": str()} if "id" not in message:
                 return 202, None
         raise _Refusal(protocol.INVALID_REQUEST, "The body must be one JSON-RPC 2.0 request or notification.", 400)
@@ -43,7 +45,7 @@ def answer(caller: Caller, message: Json, headers: Mapping[str, str]) -> tuple[i
         return refusal.status, {"jsonrpc": "2.0", "id": id, "error": refusal.error, **detail}
 
 
-def _result(caller: Caller, method: str, message: Object, headers: Mapping[str, str]) -> Object:
+def _result(caller: Caller, method: str, message: Object, headers: Mapping[str, str]) -> Object | Later[Object]:
     if not isinstance(params := message.get("params") or {}, dict):
         raise _Refusal(protocol.INVALID_PARAMS, "`params` must be an object.")
     version = headers.get("mcp-protocol-version", HANDSHAKES[0])
@@ -62,7 +64,7 @@ def _result(caller: Caller, method: str, message: Object, headers: Mapping[str, 
         case "tools/list":
             return _list(caller, params.get("cursor")) | (_UNCACHED if stateless else {}) | common
         case "tools/call":
-            return _call(caller, params.get("name"), params.get("arguments")) | common
+            return then(_call(caller, params.get("name"), params.get("arguments")), lambda found: found | common)
     problem = f"There is no method {jsonio.dumps(method[:80])}. This server has only tools."
     raise _Refusal(protocol.METHOD_NOT_FOUND, problem, 404 if stateless else 200)
 
@@ -92,7 +94,7 @@ def _list(caller: Caller, cursor: Json) -> Object:
     raise _Refusal(protocol.INVALID_PARAMS, "`cursor` must be the `nextCursor` of an earlier answer.")
 
 
-def _call(caller: Caller, name: Json, arguments: Json) -> Object:
+def _call(caller: Caller, name: Json, arguments: Json) -> Object | Later[Object]:
     if not isinstance(name, str) or not isinstance(arguments, dict | None):
         raise _Refusal(protocol.INVALID_PARAMS, "A call takes a tool's `name`, and its `arguments` as an object.")
     if (result := offering.call_tool(caller, name, arguments or {})) is None:

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from inspect import getdoc
 from itertools import islice
 
 from stepweave import jsonio, paging
 from stepweave.errors import NotFound, StepweaveError
 from stepweave.flow.model import Object
-from stepweave.mcp.actions import ACTIONS, Action, Caller, Run
+from stepweave.mcp.actions import ACTIONS, Action, Caller, Outcome, Run
 from stepweave.runs import facts
+from stepweave.runs.waiting import Later
 from stepweave.store import listing
 from stepweave.store.listing import FlowSummary
 
@@ -28,14 +30,31 @@ def list_tools(caller: Caller, cursor: str | None) -> Object:
     return {"tools": [*(() if cursor else _own_tools(caller)), *page.items], **more}
 
 
-def call_tool(caller: Caller, name: str, arguments: Object) -> Object | None:
+def call_tool(caller: Caller, name: str, arguments: Object) -> Object | Later[Object] | None:
     """None if there is no such tool. A refusal is a result too, so that a model can read it."""
     try:
         if (action := _action(caller, name, arguments)) is None:
             return None
         outcome = action.do(caller)
     except StepweaveError as error:
-        return {"content": [{"type": "text", "text": str(error)}], "isError": True}
+        return _refusal(error)
+    if isinstance(outcome, Later):
+        return Later(outcome.run, outcome.seconds, partial(_read, outcome))
+    return _result(outcome)
+
+
+def _read(later: Later[Outcome]) -> Object:
+    try:
+        return _result(later.read())
+    except StepweaveError as error:
+        return _refusal(error)
+
+
+def _refusal(error: StepweaveError) -> Object:
+    return {"content": [{"type": "text", "text": str(error)}], "isError": True}
+
+
+def _result(outcome: Outcome) -> Object:
     text = {"type": "text", "text": jsonio.dumps(outcome.value)}
     return {"content": [text], "structuredContent": outcome.value, "isError": outcome.failed}
 

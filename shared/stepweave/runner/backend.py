@@ -4,8 +4,11 @@ import secrets
 import threading
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from functools import partial
 
 from stepweave import jsonio
+from stepweave.calls import Suspended
 from stepweave.compiler.asl import State
 from stepweave.compiler.cursor import RUN_FAILED, Event, Timer
 from stepweave.db.database import Database
@@ -23,6 +26,9 @@ from stepweave.runs.services import Services
 from stepweave.settings import Settings
 from stepweave.tools.toolbox import Toolbox
 
+current_run: ContextVar[str | None] = ContextVar("current_run", default=None)
+"""The run whose handler this thread is in, for the log."""
+
 
 class LocalBackend:
     def __init__(
@@ -38,13 +44,16 @@ class LocalBackend:
         self.receipts: list[str] | None = None
         self.services = Services(db, self, tools, settings=settings or Settings())
         self.interpreter = Interpreter(
-            lambda _, event: handler(self.services, event), self._died, timers, narrow=tools.in_workers
+            lambda _, event: _logged_as(event["cursor"]["run"], partial(handler, self.services, event)),
+            self._died,
+            timers,
+            narrow=tools.in_workers,
         )
         self.interpreter.is_aborted = self._is_aborted
         self.queue = Queue(self.services, self.interpreter.scheduler)
         self.notices = Notices(self.services)
         self._definitions = Memo(20_000_000)
-        self._watchers: dict[str, dict[threading.Event, Collection[str]]] = {}
+        self._watchers: dict[str, dict[Callable[[], object], Collection[str]]] = {}
         self._lock = threading.Lock()
 
     @property
@@ -96,7 +105,7 @@ class LocalBackend:
         with self._lock:
             for watcher, passing_over in self._watchers.get(run, {}).items():
                 if status not in passing_over:
-                    watcher.set()
+                    watcher()
 
     def watched(self) -> list[str]:
         """Gives the runs that something in this process is waiting for."""
@@ -104,12 +113,15 @@ class LocalBackend:
             return list(self._watchers)
 
     @contextmanager
-    def watching(self, run: str, *, passing_over: Collection[str] = ()) -> Iterator[threading.Event]:
-        watcher = threading.Event()
+    def watching(
+        self, run: str, *, passing_over: Collection[str] = (), on_hint: Callable[[], object] | None = None
+    ) -> Iterator[threading.Event]:
+        changed = threading.Event()
+        watcher = on_hint or changed.set
         with self._lock:
             self._watchers.setdefault(run, {})[watcher] = passing_over
         try:
-            yield watcher
+            yield changed
         finally:
             with self._lock:
                 del self._watchers[run][watcher]
@@ -123,3 +135,14 @@ class LocalBackend:
     def _died(self, execution: str, error: StatesError) -> None:
         if error.name != RUN_FAILED:
             control.execution_stopped(self.services, execution, error.name, error.cause)
+
+
+def _logged_as(run: str, work: Callable[[], Json]) -> Json:
+    token = current_run.set(run)
+    try:
+        return work()
+    except Suspended as suspended:
+        suspended.within(partial(_logged_as, run))
+        raise
+    finally:
+        current_run.reset(token)

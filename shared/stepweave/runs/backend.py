@@ -1,7 +1,7 @@
 """All that the engine asks of whatever executes its definitions: AWS Step Functions, or the local runner."""
 
 import threading
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Protocol, TypeAlias
@@ -55,8 +55,13 @@ class Backend(Protocol):
     def notice(self, run: str, status: str) -> None:
         """A hint that the run's status has changed."""
 
-    def watching(self, run: str, *, passing_over: Collection[str] = ()) -> AbstractContextManager[threading.Event]:
-        """An event that such hints set, if they can reach this process and are not of a status to pass over."""
+    def watching(
+        self, run: str, *, passing_over: Collection[str] = (), on_hint: Callable[[], object] | None = None
+    ) -> AbstractContextManager[threading.Event]:
+        """Gives an event that such hints set, if they can reach this process and are not of a status to pass over.
+
+        With `on_hint`, they call that instead. It must not block.
+        """
 
 
 @dataclass(frozen=True)

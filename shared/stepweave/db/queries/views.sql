@@ -18,6 +18,9 @@ FROM stepweave.runs WHERE runs.id = %(run)s;
 -- name: status
 SELECT status FROM stepweave.runs WHERE id = %(run)s;
 
+-- name: running
+SELECT id FROM stepweave.runs WHERE id = ANY(%(runs)s) AND status = 'running';
+
 -- name: run_value
 SELECT CASE %(which)s WHEN 'input' THEN input ELSE result END AS value FROM stepweave.runs WHERE id = %(run)s;
 
