@@ -1,8 +1,10 @@
 """A pool of connections, and what becomes of a statement whose connection fails."""
 
+import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import psycopg
@@ -12,6 +14,13 @@ from psycopg_pool import ConnectionPool, PoolClosed, PoolTimeout
 from stepweave.db.grouping import Groups
 from stepweave.db.session import Queries, Row, Session
 from stepweave.errors import Unavailable
+
+hurried: ContextVar[bool] = ContextVar("hurried", default=False)
+"""Set where somebody waits for the answer: during a known outage, statements fail at once instead of waiting it out."""
+
+REFUSALS = (psycopg.errors.DiskFull, psycopg.errors.IoError, psycopg.errors.ReadOnlySqlTransaction)
+"""What a Postgres says that answers but cannot commit."""
+_LOOK_SECONDS = 1
 
 
 class Connection(psycopg.Connection[Row]):
@@ -46,6 +55,19 @@ class Database(Queries):
         self._pool._pool = _Stack()
         self._pool.open()
         self.groups = Groups()
+        self.refused: tuple[float, psycopg.Error] | None = None
+        """The latest of the `REFUSALS`, with its time on the monotonic clock."""
+        self._outage: Callable[[], str | None] | None = None
+
+    def heed(self, outage: Callable[[], str | None]) -> None:
+        """Takes a monitor's word for why Postgres is down, and reconnects without the pool's growing pauses."""
+        self._outage, self._pool.reconnect_timeout = outage, _LOOK_SECONDS
+
+    def usage(self) -> dict[str, int]:
+        """Counts the pool's connections that are `busy` and `idle`, and the statements `waiting` for one."""
+        stats = self._pool.get_stats()
+        idle = stats["pool_available"]
+        return {"busy": stats["pool_size"] - idle, "idle": idle, "waiting": stats["requests_waiting"]}
 
     def close(self) -> None:
         self._pool.close()
@@ -92,15 +114,27 @@ class Database(Queries):
 
     def _borrow(self) -> Connection:
         try:
-            return self._pool.getconn()
+            return self._borrow_heeding(self._outage) if self._outage else self._pool.getconn()
         except (PoolTimeout, PoolClosed) as error:
             raise _unavailable(error) from error
+
+    def _borrow_heeding(self, outage: Callable[[], str | None]) -> Connection:
+        deadline = time.monotonic() + self._pool.timeout
+        while not (hurried.get() and (reason := outage())):
+            try:
+                return self._pool.getconn(_LOOK_SECONDS)
+            except PoolTimeout:
+                if time.monotonic() > deadline:
+                    raise PoolTimeout(f"no connection was free for {self._pool.timeout:g} seconds") from None
+        raise Unavailable(reason)
 
     def _give_back(self, connection: Connection, error: BaseException) -> BaseException:
         """Gives what to raise."""
         dropped = connection.broken
         self._pool.putconn(connection)
-        if not isinstance(error, psycopg.OperationalError):
+        if isinstance(error, REFUSALS):
+            self.refused = time.monotonic(), error
+        elif not isinstance(error, psycopg.OperationalError):
             return error
         if dropped:
             self._pool.check()  # Whatever dropped this connection has probably dropped the idle ones too.

@@ -4,6 +4,6 @@
 `account` that Postgres accepts. `sharing` lets several processes use it, and counts them with `locks`.
 """
 
-from stepweave.postgres.sharing import embedded
+from stepweave.postgres.sharing import Postgres, embedded, embedded_postgres
 
-__all__ = ["embedded"]
+__all__ = ["Postgres", "embedded", "embedded_postgres"]

@@ -69,6 +69,7 @@ class Server:
         self.socket_pid_file = Path(f"{self.socket}.lock")
         self.pid_file = self.cluster / "postmaster.pid"
         self.url = "postgresql://postgres@/postgres?" + urlencode({"host": self.sockets, **CLIENT_OPTIONS}, safe="/")
+        self._reviving = False
 
     def close(self) -> None:
         self.running.close()
@@ -82,6 +83,20 @@ class Server:
         except BaseException:
             self.stop()
             raise
+
+    def revive(self) -> bool:
+        """Starts Postgres if it has died, and says whether it had. The log of the one that died is kept."""
+        if self.running.has_holders() and not self.socket.exists():
+            self.stop()
+        if self._comes_up():
+            return False
+        if not self._reviving:
+            with suppress(OSError):
+                self.log.replace(self.home / "log.previous")
+        self._reviving = True
+        self.adopt_or_start()
+        self._reviving = False
+        return True
 
     def stop(self) -> None:
         """A fast shutdown: it ends open connections and writes a checkpoint."""

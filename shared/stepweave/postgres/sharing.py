@@ -2,26 +2,42 @@
 
 import os
 import sys
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 from stepweave.postgres.failure import unavailable
 
 
+@dataclass(frozen=True)
+class Postgres:
+    url: str
+    revive: Callable[[], bool]
+    """Starts it again if it has died, and says whether it had. Raises `Unavailable` or `OSError`."""
+
+
 @contextmanager
 def embedded(data: Path) -> Iterator[str]:
-    """The URL of a running Postgres whose files are in `data`. Raises `Unavailable` if there can be none."""
+    """Gives the URL of a running Postgres whose files are in `data`. Raises `Unavailable` if there can be none."""
+    with embedded_postgres(data) as postgres:
+        yield postgres.url
+
+
+@contextmanager
+def embedded_postgres(data: Path) -> Iterator[Postgres]:
+    """Does as `embedded`, for a caller that restarts Postgres too."""
     if sys.platform not in ("linux", "darwin"):
         raise unavailable("The embedded Postgres runs only on Linux and macOS", "Use one of those (WSL will do)")
     with ExitStack() as stack:
         try:
-            url = stack.enter_context(_shared(_home(data)))
+            postgres = stack.enter_context(_shared(_home(data)))
         except OSError as error:
             raise unavailable(
                 f"Cannot keep Postgres's data in {data}: {error}", "Choose a data folder that you can write"
             ) from error
-        yield url
+        yield postgres
 
 
 def _home(data: Path) -> Path:
@@ -37,7 +53,7 @@ def _home(data: Path) -> Path:
 
 
 @contextmanager
-def _shared(home: Path) -> Iterator[str]:
+def _shared(home: Path) -> Iterator[Postgres]:
     """Every user shares `users`. They come and go one at a time, through `door`."""
     # These need fcntl and pwd, and the package must still import where there are none.
     from stepweave.postgres.locks import Lock
@@ -47,11 +63,21 @@ def _shared(home: Path) -> Iterator[str]:
         with door.held():
             users.share()
             server.adopt_or_start()
+        turn, left = threading.Lock(), False  # A file lock does not keep this process's threads apart.
+
+        def revive() -> bool:
+            with turn:
+                if left:
+                    return False
+                with door.held():
+                    return server.revive()
+
         try:
-            yield server.url
+            yield Postgres(server.url, revive)
         finally:
             if not users.closed:  # In a forked child it is, and Postgres is not the child's to stop.
-                with door.held():
+                with turn, door.held():
+                    left = True
                     users.release()
                     if not users.has_holders():
                         server.stop()

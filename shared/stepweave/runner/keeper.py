@@ -7,6 +7,7 @@ a database, and `kill -9` frees a runner's runs at once.
 import logging
 import threading
 import time
+from contextlib import suppress
 
 import psycopg
 
@@ -24,6 +25,7 @@ from stepweave.spelling import listed
 log = logging.getLogger(__name__)
 
 _ROUND_SECONDS = 0.25
+_LEAST_GRACE_SECONDS = 0.25
 _HEAD_START_SECONDS = 1
 """A runner that has a run's tools gets this long to take it over first."""
 
@@ -42,19 +44,23 @@ class Keeper:
         self._closing = threading.Event()
         backend.receipts = []
         self._round()
+        self.last_round = time.monotonic()
+        """When it last got through all its work."""
         self._thread = threading.Thread(target=self._keep, name="stepweave-keeper", daemon=True)
         self._thread.start()
 
     def close(self, grace_seconds: float) -> None:
-        """The lock goes last, so that no other runner repeats a call that is about to be recorded."""
+        """Stops the runner, once. The lock goes last, so that no other repeats a call that is about to be recorded."""
+        if self._closing.is_set():
+            return
         self._closing.set()
-        self._backend.closing = True
-        self._thread.join(grace_seconds)
-        self._backend.queue.close(grace_seconds)
-        self._backend.interpreter.close(grace_seconds)
-        self._backend.notices.close(grace_seconds)
+        backend, until = self._backend, time.monotonic() + grace_seconds
+        backend.closing = True
+        for finish in (self._thread.join, backend.queue.close, backend.interpreter.close, backend.notices.close):
+            finish(max(until - time.monotonic(), _LEAST_GRACE_SECONDS))
         if self._presence and not self._presence.closed:
-            outbox.confirm_receipts(self._services)
+            with suppress(Unavailable):  # The letters are then sent again, which is harmless.
+                outbox.confirm_receipts(self._services)
             self._presence.close()
 
     def _keep(self) -> None:
@@ -67,7 +73,7 @@ class Keeper:
                     if not mended:
                         ticks.mend_due(self._services)
                         mended = True
-                failing = False
+                failing, self.last_round = False, time.monotonic()
             except Exception as error:
                 if not failing and not self._closing.is_set():
                     lost = isinstance(error, Unavailable | psycopg.OperationalError)
