@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -10,7 +10,7 @@ from typing import Any, Literal
 from stepweave import jsonio, paging
 from stepweave.db.database import Database
 from stepweave.db.migrate import migrate
-from stepweave.errors import Unavailable
+from stepweave.errors import Invalid, Unavailable
 from stepweave.flow.files import read_text
 from stepweave.ids import new_id
 from stepweave.jsonio import Json
@@ -26,6 +26,7 @@ from stepweave.states.client import States
 from stepweave.store import defaults, importing, saving, templates
 from stepweave.store.saving import Saved
 from stepweave.tools.toolbox import Toolbox, load_tools, project_tools_file
+from stepweave.workers.pool import in_workers
 
 DATA = ".stepweave"
 _CONNECTIONS = 16
@@ -123,11 +124,12 @@ class Engine:
 @contextmanager
 def local(
     database_url: str | None = None,
-    tools: Iterable[Callable[..., Any]] | None = None,
+    tools: Iterable[Callable[..., Any]] | Toolbox | None = None,
     *,
     data: str | os.PathLike[str] = DATA,
     resume: bool | Literal["all"] = True,
     url: str | None = None,
+    workers: bool = False,
 ) -> Iterator[Engine]:
     """An engine on the local runner.
 
@@ -136,11 +138,12 @@ def local(
     whose runner has gone, if it has their tools or waits for them. With "all", or with the project's own tools, it
     takes the rest too, and those fail once they need a tool that it lacks.
     `url` is where its API is served, unless `STEPWEAVE_PUBLIC_URL` says.
+    With `workers`, the project's tools run in worker processes, as under `stepweave dev`.
     """
-    settings = Settings.read(os.environ)
-    settings = replace(settings, public_url=settings.public_url or url)
-    toolbox = Toolbox(load_tools(project_tools_file(Path.cwd())) if tools is None else tools)
     with ExitStack() as stack:
+        toolbox = stack.enter_context(_toolbox(tools, workers))
+        settings = Settings.read(os.environ)
+        settings = replace(settings, public_url=settings.public_url or url)
         own_url = database_url or os.environ.get("STEPWEAVE_DATABASE_URL")
         db = Database(own_url or stack.enter_context(embedded(Path(data))), connections=_CONNECTIONS)
         stack.callback(db.close)
@@ -157,3 +160,12 @@ def local(
             Keeper(backend, adopt=bool(resume), every_tool=resume == "all" or tools is None).close, _GRACE_SECONDS
         )
         yield Engine(backend.services)
+
+
+def _toolbox(tools: Iterable[Callable[..., Any]] | Toolbox | None, workers: bool) -> AbstractContextManager[Toolbox]:
+    if tools is None:
+        file = project_tools_file(Path.cwd())
+        return in_workers(file) if workers else nullcontext(Toolbox(load_tools(file)))
+    if workers:
+        raise Invalid("Workers load their tools from a file. Leave `tools` out, and name the file in pyproject.toml.")
+    return nullcontext(tools if isinstance(tools, Toolbox) else Toolbox(tools))

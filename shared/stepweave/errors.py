@@ -41,6 +41,10 @@ class ToolError(Fault):
     """Raised by a tool to fail with a chosen `kind`. An error handler reads `payload` as `error`."""
 
 
+class Crashed(Fault):
+    """A call ended its process each time that it was tried. No `retry` tries it again."""
+
+
 @dataclass(frozen=True)
 class Finding:
     """One thing wrong with a flow. The message gives the place and the remedy."""

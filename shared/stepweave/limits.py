@@ -45,3 +45,6 @@ EXPRESSION_BYTES = 512 * 1024 * 1024
 CALL_SECONDS_DEFAULT = 300
 CALL_SECONDS = 840
 RUN_SECONDS = 365 * 24 * 3600
+
+CRASHES = 3
+"""How often one call is tried if it ends its process each time."""

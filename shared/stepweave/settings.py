@@ -14,6 +14,7 @@ STATES_RETENTION = "STATES_DEFAULT_RETENTION_DAYS"
 PUBLIC_URL = "STEPWEAVE_PUBLIC_URL"
 TRACE_CONTENT = "STEPWEAVE_TRACE_CONTENT"
 TRACE_URL = "STEPWEAVE_TRACE_URL"
+TOOL_WORKERS = "STEPWEAVE_TOOL_WORKERS"
 MOST_DAYS = 2**31 - 1
 
 
@@ -47,6 +48,14 @@ class Settings:
 
     def url_of(self, path: str) -> str:
         return f"{self.public_url or 'http://127.0.0.1:8000'}{path}"
+
+
+def tool_workers(environment: Mapping[str, str]) -> int:
+    """Reads how many calls of Python tools may run at once."""
+    text = environment.get(TOOL_WORKERS, "").strip() or "256"
+    if not re.fullmatch(r"[0-9]{1,4}", text) or not int(text):
+        raise Invalid(f"{TOOL_WORKERS} is {jsonio.dumps(text[:40])}. Give a whole number from 1 to 9999.")
+    return int(text)
 
 
 def _url(environment: Mapping[str, str], name: str) -> str | None:

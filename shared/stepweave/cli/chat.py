@@ -13,7 +13,7 @@ from stepweave.cli.prompts import AskClosed, Keyboard, NoAnswer, prompt
 from stepweave.cli.publish import Publication
 from stepweave.cli.remote import Remote
 from stepweave.cli.remote_side import RemoteSide
-from stepweave.cli.sources import FlowFile, gather, templates_beside, with_sub_flows
+from stepweave.cli.sources import FlowFile, gather_to_run, templates_beside, with_sub_flows
 from stepweave.engine import local
 from stepweave.errors import Conflict, Invalid
 from stepweave.flow.model import Object
@@ -49,8 +49,11 @@ def _published(flow: str, tools: Path | None, data: Path, url: str | None) -> It
         with api(url, data) as remote:
             yield remote, _save(remote, with_sub_flows(FlowFile.read(Path(flow)), RemoteSide(remote).tool_names()))
     else:
-        sources = gather(Path(flow), tools)
-        with local(tools=sources.tools.tools.values(), data=data) as engine, served(engine) as remote:
+        with (
+            gather_to_run(Path(flow), tools) as sources,
+            local(tools=sources.tools, data=data) as engine,
+            served(engine) as remote,
+        ):
             yield remote, _save(remote, sources.files)
 
 

@@ -4,7 +4,7 @@ import secrets
 import socket
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -43,10 +43,11 @@ def api(url: str | None, data: Path, tools: Path | None = None, *, resume: bool 
             yield remote
         return
     from stepweave.engine import local
-    from stepweave.tools.toolbox import load_tools
+    from stepweave.workers.pool import in_workers
 
     with (
-        local(tools=load_tools(tools) if tools else None, data=data, resume=resume) as engine,
+        in_workers(tools) if tools else nullcontext() as toolbox,
+        local(tools=toolbox, data=data, resume=resume, workers=not tools) as engine,
         served(engine) as remote,
     ):
         yield remote

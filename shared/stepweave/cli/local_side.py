@@ -62,7 +62,7 @@ class LocalSide:
 @contextmanager
 def local_side(sources: Sources, input: Json, data: Path) -> Iterator[LocalSide]:
     _check_offline(sources, input, has_store=data.exists() or bool(os.environ.get("STEPWEAVE_DATABASE_URL")))
-    with local(tools=sources.tools.tools.values(), data=data, resume=False) as engine:
+    with local(tools=sources.tools, data=data, resume=False) as engine:
         yield LocalSide(engine, _dev_command(sources, data))
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from stepweave import jsonio
 from stepweave.compiler.budget import DEFAULT_ATTEMPTS
-from stepweave.errors import Fault, Invalid
+from stepweave.errors import Crashed, Fault, Invalid
 from stepweave.flow.lowering import AGENT, ModelCall
 from stepweave.flow.model import Object, Retry, ToolNode
 from stepweave.jsonio import Json
@@ -51,6 +51,8 @@ def _result(visit: Visit, node: ToolNode, arguments: Callable[[], Object]) -> Js
     attempt = Attempt(visit, node, arguments_of(visit), _settled(progress), _kept_key(visit), whole=True)
     try:
         return _converse(attempt) if node.tool == AGENT else perform(attempt)
+    except Crashed:
+        raise
     except Fault as fault:
         retry = node.retry or (
             _DEFAULT_RETRY if fault.kind == "unavailable" and not is_flow(visit, node.tool) else None

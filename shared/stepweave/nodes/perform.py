@@ -1,13 +1,13 @@
 """Makes one attempt at a call of anything but `agent`, whose own tool calls come here too."""
 
-from stepweave.errors import Fault
 from stepweave.jsonio import Json
 from stepweave.nodes import remote
 from stepweave.nodes.attempt import OVERRAN, Attempt
 from stepweave.nodes.builtins import builtin
 from stepweave.nodes.visit import Visit
-from stepweave.tools.invoke import invoke, timed_out
+from stepweave.tools.invoke import invoke, timed_out, unregistered
 from stepweave.tools.names import BUILTIN_NAMES
+from stepweave.tools.toolbox import Request
 
 
 def is_flow(visit: Visit, tool: str) -> bool:
@@ -30,10 +30,13 @@ def _perform(attempt: Attempt) -> Json:
         return builtin(name)(attempt)
     if served := remote.pinned(visit, name):
         return remote.call(attempt, served)
-    if (tool := visit.services.tools.tools.get(name)) is None:
-        raise Fault(f'The Python tool "{name}" is no longer registered.', "not_found")
     if attempt.progress.awaiting == OVERRAN:
         raise timed_out(name, attempt.seconds)
+    if workers := visit.services.tools.workers:
+        request = Request(name, attempt.arguments, attempt.context, attempt.seconds)
+        return attempt.wait_for(lambda: workers.start(request, attempt.share))
+    if (tool := visit.services.tools.tools.get(name)) is None:
+        raise unregistered(name)
     context = attempt.context if tool.takes_context else None
     overran = attempt.note_overrun if attempt.whole else None
     return attempt.once(lambda: invoke(tool, attempt.arguments, context, attempt.seconds, overran))

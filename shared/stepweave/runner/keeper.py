@@ -114,7 +114,7 @@ class Keeper:
         return db
 
     def _take_over(self, db: Session, dead: int) -> None:
-        tools, now = list(self._services.tools.tools), time.monotonic()
+        tools, now = list(self._services.tools.signatures), time.monotonic()
         late = now - self._stranded.get(dead, now) >= _HEAD_START_SECONDS
         anyway = {"all": late and self._every_tool, "awaited": self._backend.watched() if late else []}
         rows = db.all("runners.adopt", **self._me, dead=dead, tools=tools, **anyway)

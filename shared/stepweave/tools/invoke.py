@@ -3,6 +3,7 @@
 import inspect
 import json
 import logging
+import math
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
@@ -41,16 +42,22 @@ def invoke(
 
     Given `overran`, the tool runs on this thread if a `Watch` is over it.
     """
-
-    def call() -> Json:
-        result = tool.function(**tool.bind(arguments, context))  # Binding runs the user's validators.
-        if inspect.isawaitable(result):
-            result = awaited(result, seconds)
-        return _as_json(tool.name, result)
-
+    call = partial(_call, tool, arguments, context, seconds)
     if overran and (watch := Watch.current()):
         return _value(watch.call(seconds, partial(_caught, call), overran), tool.name, seconds)
     return within(seconds, tool.name, call)
+
+
+def invoke_here(tool: Tool[..., Any], arguments: Object, context: ToolContext) -> Json:
+    """Calls the tool on this thread with no timeout, for a process that is killed when its time is up."""
+    return _value(_caught(partial(_call, tool, arguments, context, None)), tool.name, math.inf)
+
+
+def _call(tool: Tool[..., Any], arguments: Object, context: ToolContext | None, seconds: float | None) -> Json:
+    result = tool.function(**tool.bind(arguments, context))  # Binding runs the user's validators.
+    if inspect.isawaitable(result):
+        result = awaited(result, seconds)
+    return _as_json(tool.name, result)
 
 
 def within(seconds: float, tool: str, call: Callable[[], Json]) -> Json:
@@ -65,6 +72,10 @@ def within(seconds: float, tool: str, call: Callable[[], Json]) -> Json:
 
 def timed_out(tool: str, seconds: float) -> Fault:
     return Fault(f'The tool "{tool}" did not finish within its `timeout_seconds` ({seconds:g}).', "timed_out")
+
+
+def unregistered(tool: str) -> Fault:
+    return Fault(f'The Python tool "{tool}" is no longer registered.', "not_found")
 
 
 def _caught(call: Callable[[], Json]) -> _Outcome:

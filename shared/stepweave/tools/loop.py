@@ -3,6 +3,7 @@
 import asyncio
 import threading
 from collections.abc import Awaitable
+from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar, cast
 
@@ -15,7 +16,7 @@ class Overran(Exception):
     """The caller's own deadline has passed."""
 
 
-def awaited(awaitable: Awaitable[T], seconds: float) -> T:
+def awaited(awaitable: Awaitable[T], seconds: float | None) -> T:
     async def guarded() -> tuple[Any, BaseException | None]:
         limit = asyncio.timeout(seconds)
         try:
@@ -36,5 +37,11 @@ def awaited(awaitable: Awaitable[T], seconds: float) -> T:
 def _event_loop() -> asyncio.AbstractEventLoop:
     """One loop serves every async tool and model call, so that they can keep clients between calls."""
     loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="stepweave-async", daemon=True).start()
+    threading.Thread(target=_run, args=(loop,), name="stepweave-async", daemon=True).start()
     return loop
+
+
+def _run(loop: asyncio.AbstractEventLoop) -> None:
+    while True:
+        with suppress(SystemExit, KeyboardInterrupt):  # The task that raised it hands it to whoever awaits that task.
+            loop.run_forever()

@@ -5,20 +5,44 @@ import sys
 import tomllib
 import traceback
 from collections.abc import Callable, Iterable
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 
 from stepweave import jsonio
+from stepweave.calls import Call
 from stepweave.errors import Invalid, StepweaveError
+from stepweave.fairness import Share
+from stepweave.flow.model import Object
 from stepweave.ids import derived_id
+from stepweave.jsonio import Json
+from stepweave.tools.context import ToolContext
 from stepweave.tools.define import Tool
 from stepweave.tools.names import BUILTIN_NAMES
 from stepweave.tools.signature import Signature
 
 
+class Request(NamedTuple):
+    tool: str
+    arguments: Object
+    context: ToolContext
+    seconds: float
+
+
+class Workers(Protocol):
+    """Makes calls in other processes."""
+
+    slots: int
+
+    @property
+    def busy(self) -> int: ...
+    @property
+    def queued(self) -> int: ...
+    def start(self, request: Request, share: Share) -> Call[Json]: ...
+
+
 class Toolbox:
-    in_workers = False
-    """Whether its tools run in other processes, so that a call holds no thread of this one."""
+    workers: Workers | None = None
 
     def __init__(self, tools: Iterable[Callable[..., Any]] = (), *, elsewhere: Iterable[Signature] = ()) -> None:
         """`elsewhere` describes tools that another process runs."""
@@ -31,14 +55,21 @@ class Toolbox:
                 raise Invalid(f'Two tools are named "{one.name}". Rename one, or use `@tool(name=...)`.')
         self.signatures = {one.name: one for one in [*elsewhere, *(tool.signature for tool in self.tools.values())]}
 
+    @property
+    def in_workers(self) -> bool:
+        """Whether its tools run in other processes, so that a call holds no thread of this one."""
+        return self.workers is not None
 
-def load_tools(file: Path | None) -> list[Tool[..., Any]]:
+
+def load_tools(
+    file: Path | None, loader: Callable[[str, str], SourceFileLoader] = SourceFileLoader
+) -> list[Tool[..., Any]]:
     """Every tool that the file defines or imports. It can import the modules beside it."""
     if file is None:
         return []
     name = f"stepweave_tools_{derived_id(ascii(file.resolve()))[:8]}"
-    spec = importlib.util.spec_from_file_location(name, file.resolve()) if file.is_file() else None
-    if spec is None or spec.loader is None:
+    spec = importlib.util.spec_from_file_location(name, file.resolve(), loader=loader(name, str(file.resolve())))
+    if not file.is_file() or file.resolve().suffix != ".py" or spec is None or spec.loader is None:
         raise Invalid(f"The tools file {file} is not there, or is not a .py file. Check the path.")
     if (folder := str(file.resolve().parent)) not in sys.path:
         sys.path.insert(0, folder)
