@@ -1,6 +1,8 @@
 """A call under way holds no thread, ends with an abort, and is not made again because its commit failed."""
 
+import socket
 import threading
+from contextlib import ExitStack
 
 import pytest
 
@@ -8,9 +10,10 @@ from stepweave import ToolError, Unavailable
 from stepweave.db.database import Database
 from support.agents import agent, agent_map
 from support.driver import eventually
-from support.flows import flow
+from support.flows import flow, tool_node
 from support.models import Call
 from support.probes import PATIENCE
+from support.web import Site
 
 locally = pytest.mark.parametrize("engine", ["local"], indirect=True)
 
@@ -39,6 +42,24 @@ def test_an_abort_ends_a_model_call(engine, models, held):
     eventually(lambda: models.seen(held[0]) and interpreter.calls_under_way)
     engine.abort(run)
     eventually(lambda: not interpreter.calls_under_way, "the call to end", PATIENCE / 2)
+
+
+@locally
+def test_http_calls_wait_without_threads_and_an_abort_closes_them(engine, monkeypatch):
+    monkeypatch.setenv("STEPWEAVE_HTTP_ALLOW", "127.0.0.1")
+    with socket.create_server(("127.0.0.1", 0)) as server, ExitStack() as stack:
+        server.settimeout(PATIENCE)
+        node = tool_node("m", "http", {"url": f"http://127.0.0.1:{server.getsockname()[1]}"})
+        run = engine.launch(
+            flow([node | {"type": "map", "input": "[range(20)]", "parallel": True, "max_concurrency": 20}])
+        )
+        connections = [stack.enter_context(server.accept()[0]) for _ in range(20)]
+        eventually(lambda: not engine.services.backend.interpreter.busy_threads, "no thread")
+        for connection in connections:
+            connection.settimeout(PATIENCE)
+            assert connection.recv(65_536).startswith(b"GET /")
+        engine.abort(run)
+        assert {connection.recv(1) for connection in connections} == {b""}
 
 
 @locally
@@ -85,6 +106,14 @@ def test_a_result_is_kept_until_it_can_be_committed(engine, models, probe, faili
     run = engine.succeeded(flow(nodes, "a -> m -> z"))
     assert (run.nodes["a"].output, probe.counts("a m inner")) == (probe.a.values[0], {"a": 1, "m": 2, "inner": 1})
     assert (len(models.seen(model)), set(failing_commits.values())) == (2, {0})
+
+
+def test_so_is_the_answer_to_an_http_call(engine, monkeypatch, failing_commits):
+    monkeypatch.setenv("STEPWEAVE_HTTP_ALLOW", "127.0.0.1")
+    with Site() as site:
+        site.pages["/"] = (200, {}, "made")
+        run = engine.succeeded(flow([tool_node("a", "http", {"url": site.url, "method": "POST"})]))
+    assert (run.result["body"], len(site.seen), set(failing_commits.values())) == ("made", 1, {0})
 
 
 @locally

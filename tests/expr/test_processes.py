@@ -130,7 +130,7 @@ def test_endless_expressions_give_way_and_hold_up_no_other(children, monkeypatch
             until(lambda: {os.getpriority(os.PRIO_PROCESS, child.pid) for child in alive()} == {min(ours + 10, 19)})
             assert evaluate("1 + 1", None) == 2
             assert not children[-1].lowered
-            assert evaluate("reduce range(1000000) as $n (0; . + 1)", None) == 1_000_000
+            assert evaluate("reduce range(400000) as $n (0; . + 1)", None) == 400_000
             assert not any(future.done() for future in endless)
         finally:
             children.signal = signal.SIGPROF

@@ -215,3 +215,21 @@ def test_it_follows_a_renamed_flow_also_for_a_run_under_way(engine, door, subscr
         engine.abort(run.id)
     assert door.ok("GET", path)["flows"] == [new, "another"]
     assert {one["run"] for one in door.ok("GET", f"{path}/deliveries")["items"]} == {run.id for run in runs[:2]}
+
+
+@locally
+def test_a_receiver_that_hangs_holds_up_no_other(engine, door, subscribe, monkeypatch):
+    monkeypatch.setattr(webhooks, "_SECONDS", 120)
+    busy, other = (engine.upload(flow([transform("a", "1")])).name for _ in range(2))
+    go = threading.Event()
+    with Site() as site:
+        site.pages["/"] = lambda _: go.wait(120) and (200, {}, b"")
+        subscribe(busy, url=site.url)
+        path = subscribe(other)
+        try:
+            for _ in range(35):
+                engine.succeeded(busy)
+            engine.succeeded(other)
+            assert delivery(door, path)["status"] == "sent"
+        finally:
+            go.set()

@@ -5,6 +5,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 from stepweave.fairness import FairQueue, Share
+from stepweave.runner.fair_threads import FairThreads
 from stepweave.runner.scheduler import Scheduler
 from stepweave.runs.change import changing
 from support.flows import flow, transform
@@ -51,6 +52,16 @@ def test_a_narrow_scheduler_widens_around_jobs_that_block():
     for _ in range(10):
         scheduler.submit(Share("f", "r"), lambda: passed.append(together.wait()))
     assert (scheduler.drain(PATIENCE), sorted(passed)) == (True, list(range(10)))
+
+
+def test_a_receiver_that_hangs_leaves_threads_for_the_others():
+    threads, go, served, done = FairThreads("test", 8), threading.Event(), threading.Event(), []
+    for _ in range(50):
+        threads.submit(lambda: "hangs", lambda: done.append(go.wait(2 * PATIENCE)))
+    threads.submit(lambda: "other", served.set)
+    assert (served.wait(PATIENCE), done) == (True, [])
+    go.set()
+    assert (threads.drain(PATIENCE), done) == (True, [True] * 50)
 
 
 def test_commits_that_wait_for_one_run_hold_no_connection(local_engine):
