@@ -14,7 +14,7 @@ from stepweave.errors import Invalid, Unavailable
 from stepweave.flow.files import read_text
 from stepweave.ids import new_id
 from stepweave.jsonio import Json
-from stepweave.postgres import embedded
+from stepweave.postgres import Postgres, embedded_postgres
 from stepweave.runner.backend import LocalBackend
 from stepweave.runner.keeper import Keeper
 from stepweave.runs import asks, control, facts, retry, start, views, waiting
@@ -121,6 +121,14 @@ class Engine:
         return found if likely and (found := self.get(run)).status != "running" else self.wait(run)
 
 
+class LocalEngine(Engine):
+    """Also holds the parts that a server looks after. `postgres` is None for an outside one."""
+
+    def __init__(self, backend: LocalBackend, keeper: Keeper, postgres: Postgres | None) -> None:
+        super().__init__(backend.services)
+        self.backend, self.keeper, self.postgres = backend, keeper, postgres
+
+
 @contextmanager
 def local(
     database_url: str | None = None,
@@ -130,7 +138,7 @@ def local(
     resume: bool | Literal["all"] = True,
     url: str | None = None,
     workers: bool = False,
-) -> Iterator[Engine]:
+) -> Iterator[LocalEngine]:
     """An engine on the local runner.
 
     Without `database_url` or `STEPWEAVE_DATABASE_URL` it uses the embedded Postgres in the folder `data`. Without
@@ -145,7 +153,8 @@ def local(
         settings = Settings.read(os.environ)
         settings = replace(settings, public_url=settings.public_url or url)
         own_url = database_url or os.environ.get("STEPWEAVE_DATABASE_URL")
-        db = Database(own_url or stack.enter_context(embedded(Path(data))), connections=_CONNECTIONS)
+        postgres = None if own_url else stack.enter_context(embedded_postgres(Path(data)))
+        db = Database(postgres.url if postgres else str(own_url), connections=_CONNECTIONS)
         stack.callback(db.close)
         try:
             migrate(db)
@@ -156,10 +165,9 @@ def local(
             raise Unavailable(f"{error}\n{remedy}") from error
         backend = LocalBackend(db, toolbox, settings=settings)
         defaults.apply(backend.services)
-        stack.callback(
-            Keeper(backend, adopt=bool(resume), every_tool=resume == "all" or tools is None).close, _GRACE_SECONDS
-        )
-        yield Engine(backend.services)
+        keeper = Keeper(backend, adopt=bool(resume), every_tool=resume == "all" or tools is None)
+        stack.callback(keeper.close, _GRACE_SECONDS)
+        yield LocalEngine(backend, keeper, postgres)
 
 
 def _toolbox(tools: Iterable[Callable[..., Any]] | Toolbox | None, workers: bool) -> AbstractContextManager[Toolbox]:

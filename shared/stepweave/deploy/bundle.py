@@ -33,7 +33,7 @@ Sort: TypeAlias = Literal["api", "tool", "agent", "plain"]
 
 _SORTS: dict[str, Sort] = {"Api": "api", "Tool": "tool", "Agent": "agent", "Router": "agent"}
 _PACKAGE = Path(stepweave.__file__).parent
-_LOCAL_ONLY = {"cli", "deploy", "postgres", "runner", "testing", "engine.py"}
+_LOCAL_ONLY = {"cli", "deploy", "postgres", "runner", "server", "testing", "engine.py"}
 _API_ONLY = ("stepweave/api/", "stepweave/aws/api.py", "functions/api.py")
 _NOT_TOOLS = {"__pycache__", "node_modules", "venv"}
 _PROJECT_PARTS = {
