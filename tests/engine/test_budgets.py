@@ -6,8 +6,10 @@ import pytest
 
 from stepweave import Unavailable
 from stepweave.llm import live
+from stepweave.nodes.agent import batch_keeper
 from support.agents import agent, agent_map
-from support.flows import flow, tool_node
+from support.driver import eventually
+from support.flows import ask_node, flow, tool_node, transform
 from support.models import Status
 
 locally = pytest.mark.parametrize("engine", ["local"], indirect=True)
@@ -67,3 +69,37 @@ def test_a_call_that_fails_or_whose_handler_dies_gives_its_room_back(engine, mod
     model = models.price(models.script(Status(400), "ok"))
     run = engine.launch(mapped(model, 3, on_item_error={"expr": '"lost"'}), budget_usd=1)
     assert sorted(engine.result(run)) == ["lost", "ok", "ok"]
+
+
+def raced(model, rival):
+    """A batch call holds the whole budget, and a live one waits for room. Answering the ask cancels the batch call."""
+    nodes = [rival, ask_node("stop"), transform("j", "1", wait={"quorum": 1, "cancel_rest": True}), agent("b", model)]
+    return flow(nodes, "a -> j, stop -> j, j -> b")
+
+
+@locally
+@pytest.mark.parametrize("ran", [False, True])
+@pytest.mark.parametrize("mapping", [False, True])
+def test_a_cancelled_branch_gives_its_room_back_and_is_charged_what_its_batch_ran(engine, models, mapping, ran):
+    slow, quick = (models.price(models.script("ok")) for _ in range(2))
+    models.hold(slow)
+    rival = agent_map("a", slow, "[1, 2]", parallel=True) if mapping else agent("a", slow, transport="batch")
+    document = raced(quick, rival)
+    document["nodes"][-1]["transport"] = "live"
+    run = engine.launch(document, budget_usd=1, transport="batch")
+    eventually(lambda: engine.sql("SELECT FROM stepweave.batches WHERE root = %s AND status = 'submitted'", run))
+    if ran:
+        models.batches(slow)[0].outruns_cancel = True
+    engine.reply(engine.until(run, "waiting").asks[0], "now")
+    assert (engine.result(run), models.batches(slow)[0].cancelled) == ("ok", True)
+    (spent,) = engine.sql("SELECT cost_usd FROM stepweave.spending WHERE root = %s", run)
+    assert spent.cost_usd == pytest.approx(0.013 + 0.0065 * ran)
+
+
+@locally
+def test_a_call_that_is_cancelled_before_its_batch_is_submitted_gives_its_room_back(engine, models, monkeypatch):
+    monkeypatch.setattr(batch_keeper, "_step", lambda *_: 3600)
+    model = models.price(models.script("ok"))
+    run = engine.launch(raced(model, agent("a", model, transport="batch")), budget_usd=1)
+    engine.reply(engine.until(run, "waiting").asks[0], "now")
+    assert (engine.result(run), models.batches(model)) == ("ok", [])

@@ -7,7 +7,7 @@ import pytest
 from stepweave.access import keys
 from stepweave.access.principal import ADMIN
 from stepweave.db.migrate import migrations
-from stepweave.llm.messages import Prompt, Reply, ToolCall, ToolResult
+from stepweave.llm.messages import Prompt, Reply, Request, ToolCall, ToolResult
 from stepweave.nodes.agent import trimming
 from support.agents import agent
 from support.flows import ask_node, flow, fresh_name, tool_node, transform
@@ -145,3 +145,43 @@ def test_the_migration_gives_a_stored_exchange_to_its_sender(engine, models, sen
     for one in ("dave", sender):
         engine.succeeded(name, {"sender": one})
     assert knows(models, model, "4242") == [False, False, True]
+
+
+@locally
+@pytest.mark.parametrize("nested", [False, True])
+def test_the_session_of_a_run_goes_on_in_its_retry(engine, models, nested):
+    model = models.script("walrus", Status(400), "ok")
+    document = flow([agent(id, model, session_key="{flow_run_id}") for id in "ab"], "a -> b")
+    name = engine.upload(flow([tool_node("sub", engine.upload(document).name)]) if nested else document).name
+    engine.result(engine.retry(engine.failed(name).id).id)
+    engine.succeeded(name)
+    assert knows(models, model, "walrus") == [False, True, True, False, False]
+
+
+@locally
+def test_a_call_of_a_cancelled_agent_is_not_pending(engine, models):
+    model = models.script(Call("ask", {"question": "Sure?"}), "ok")
+    first, second = (agent(id, model, tools=["ask"], session_key="k") for id in "ab")
+    race = transform("j", "1", wait={"quorum": 1, "cancel_rest": True})
+    run = engine.launch(flow([first, ask_node("stop"), race, second], "a -> j, stop -> j, j -> b"))
+    engine.reply(next(ask for ask in engine.until(run, "waiting").asks if ask.node == "stop"), "now")
+    engine.result(run)
+    assert knows(models, model, "was interrupted") == [False, True]
+
+
+@pytest.mark.parametrize(("count", "argument", "result"), [(1, 90_000, 10), (12, 10, 5000)])
+def test_an_exchange_with_long_arguments_or_many_results_evicts_nothing(count, argument, result):
+    calls = [ToolCall(str(n), "t", json.dumps({"text": "a" * argument})) for n in range(count)]
+    busy = [Prompt("busy"), Reply("", calls), *(ToolResult(call.id, "t", "r" * result) for call in calls), Reply("ok")]
+    kept = trimming.fitted([[Prompt("old"), Reply("ok")], busy], 12_000)
+    assert [one.text for one in kept if isinstance(one, Prompt)] == ["old", "busy"]
+    assert trimming.size(kept) <= 12_000
+    assert [type(json.loads(call.arguments)) for call in kept[3].calls] == [dict] * count
+
+
+def test_each_halving_sends_less_until_the_session_is_gone():
+    calls = [ToolCall(str(n), "t", "{}") for n in range(100)]
+    busy = [Prompt("busy"), Reply("", calls), *(ToolResult(call.id, "t", "r") for call in calls), Reply("ok")]
+    session, request = [busy, [Prompt("last"), Reply("x" * 500)]], Request("", [Prompt("hello")])
+    sizes = [trimming.size(trimming.with_session(request, session, 100_000, n).messages[:-1]) for n in range(6)]
+    assert (sizes[-1], [one for one in sizes if one]) == (0, sorted({*sizes} - {0}, reverse=True))

@@ -38,6 +38,8 @@ class Batch:
     file: str | None = None
     created: int = field(default_factory=lambda: int(time.time()))
     cancelled: bool = False
+    outruns_cancel: bool = False
+    """Set it on a held batch to have its requests run although it is cancelled."""
     expired: bool = False
     """Set it on a held batch to end it with nothing run."""
     failure: str | None = None
@@ -142,7 +144,11 @@ class Models(ThreadingHTTPServer):
             stopped = batch.cancelled or batch.expired or batch.failure
             if batch.results is None and (stopped or batch.model not in self._held):
                 results = [
-                    line(batch, id, None if stopped else self.reply(batch.api, batch.model, body))
+                    line(
+                        batch,
+                        id,
+                        None if stopped and not batch.outruns_cancel else self.reply(batch.api, batch.model, body),
+                    )
                     for id, body in batch.requests.items()
                 ]
                 batch.results = random.sample(results, len(results))

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from weakref import WeakValueDictionary
 
 from stepweave.errors import Unavailable
-from stepweave.runs import facts, outbox, rest
+from stepweave.runs import budgets, facts, outbox, rest
 from stepweave.runs.backend import Nudge
 from stepweave.runs.commit import Commit
 from stepweave.runs.services import Services
@@ -24,6 +24,8 @@ def changing(services: Services, run: str) -> Iterator[Commit]:
         db.all("runs.lock", root=root)
         commit = Commit(services, db)
         yield commit
+        if commit.frees_budget:
+            budgets.free_cancelled(commit, root)
         rest.settle(commit)
         if root in commit.noticed and (state := commit.state(root)).conversations and state.status != "running":
             db.all("conversations.nudge", ids=state.conversations, now=commit.now)

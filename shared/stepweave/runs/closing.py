@@ -99,6 +99,7 @@ def _stop_under(commit: Commit, place: Place, under: str) -> None:
         if not row.path:  # The tokens of iterations go with their executions.
             commit.send(run, Wake(row.token))
     commit.forget_entries()
+    commit.frees_budget = True
     for conversation in commit.db.all("asks.withdraw", **where):
         commit.send(run, Nudge(conversation.id))
     for row in commit.db.all("items.cancel_under", run=run, loop=place.key, under=under):

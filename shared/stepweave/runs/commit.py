@@ -53,6 +53,8 @@ class Commit:
         self.touched: set[tuple[str, str]] = set()
         """The iterations (run and path) that may have come to rest, or left it."""
         self.noticed: set[str] = set()
+        self.frees_budget = False
+        """Whether cancelled nodes may have reservations to give back."""
         self._states: dict[str, RunState] = {}
         self._entries: dict[Place, Entry] = {}
 
@@ -94,6 +96,7 @@ class Commit:
     def put(self, place: Place, entry: Entry, **values: Unpack[Values]) -> None:
         if entry.status != self.entry(place).status:
             self.touched.add((place.run, place.path))
+        self.frees_budget |= entry.status == "cancelled"
         scope = scope_at(place.path)
         self.db.all("journal.put", **place._asdict(), scope=scope, **journal.columns(entry), **(_NO_VALUES | values))
         self._entries[place] = entry

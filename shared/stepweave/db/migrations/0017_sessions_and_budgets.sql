@@ -27,6 +27,8 @@ CREATE TABLE stepweave.reservations (
     number bigint GENERATED ALWAYS AS IDENTITY,
     usd double precision NOT NULL,
     seconds double precision NOT NULL,  -- how long the call can last
+    budget double precision NOT NULL,  -- the run's
+    started boolean NOT NULL DEFAULT false,  -- a live call is under way
     expires_at double precision,  -- null while it waits
     PRIMARY KEY (run, path, node)
 );

@@ -67,10 +67,14 @@ ORDER BY id LIMIT %(limit)s;
 -- Its latest exchanges that began before a moment, in the order of their ends, as many as fit into `most` bytes.
 -- It has an id under each name of its flow. Another flow may have had one of those names, so the runs must match.
 -- An exchange whose starter was not recorded is for any key that existed then.
-SELECT run, thread, messages, finished, under_way FROM (
+-- An unfinished one is under way until its run or its node ends.
+SELECT run, thread, messages, finished, NOT finished AND running AND NOT EXISTS (
+    SELECT FROM stepweave.agent_steps AS steps JOIN stepweave.journal USING (run, path, node)
+    WHERE (run, steps.thread, steps.number) = (latest.run, latest.thread, 0) AND journal.ended_at IS NOT NULL
+) AS under_way FROM (
     SELECT *, sum(octet_length(messages)) OVER (ORDER BY at DESC) AS bytes
     FROM unnest(%(sessions)s::text[]) AS given (id), LATERAL (
-        SELECT run, thread, messages, finished, at, finished_at, ended_at IS NULL AND error IS NULL AS under_way
+        SELECT run, thread, messages, finished, at, finished_at, ended_at IS NULL AND error IS NULL AS running
         FROM stepweave.exchanges JOIN stepweave.runs ON runs.id = run
         WHERE session = given.id AND sender = %(sender)s AND at < coalesce(%(before)s, 'infinity'::timestamptz)
           AND thread <> %(thread)s AND flow = (SELECT flow FROM stepweave.runs WHERE id = %(run)s)

@@ -35,6 +35,10 @@ WHERE id = %(id)s AND status = %(status)s AND changed_at = %(changed_at)s RETURN
 SELECT id, body FROM stepweave.batch_requests JOIN stepweave.journal USING (run, path, node)
 WHERE batch = %(batch)s AND park = 'batch' ORDER BY id;
 
+-- name: is_wanted
+SELECT id FROM stepweave.batch_requests JOIN stepweave.journal USING (run, path, node)
+WHERE batch = %(batch)s AND ended_at IS NULL LIMIT 1;
+
 -- name: handles
 SELECT handle FROM stepweave.batches WHERE handle IS NOT NULL AND changed_at >= %(since)s;
 

@@ -8,8 +8,8 @@ from stepweave.compiler.cursor import Cursor
 from stepweave.db.session import Queries, Row
 from stepweave.errors import Fault
 from stepweave.llm import batches
-from stepweave.llm.messages import Encoded, Submission, Undecided
-from stepweave.runs import parks
+from stepweave.llm.messages import Encoded, Prompt, Request, Submission, Undecided
+from stepweave.runs import budgets, parks
 from stepweave.runs.change import changing
 from stepweave.runs.commit import RUN_ENDED
 from stepweave.runs.failure import Failure
@@ -100,6 +100,9 @@ def _failed_to_submit(services: Services, batch: Row, fault: Fault) -> int:
 
 
 def _poll(services: Services, batch: Row, seconds: float) -> int:
+    if not services.db.one("batches.is_wanted", batch=batch.id):  # What has run by then is still charged.
+        with suppress(Fault):
+            batches.cancel(services.providers, batch.model, batch.handle)
     try:
         if (results := batches.results(services.providers, batch.model, batch.handle)) is not None:
             return _end(services, batch, results)
@@ -127,15 +130,37 @@ def _end(services: Services, batch: Row, results: dict[str, str], otherwise: Fai
 def _wake(services: Services, batch: Row) -> int:
     until = time.monotonic() + _WAKING_SECONDS
     while time.monotonic() < until:
+        if abandoned := services.db.all("reservations.abandoned", batch=batch.id, limit=_WOKEN_AT_ONCE):
+            _charge(services, batch, abandoned)
+            continue
         with changing(services, batch.root) as commit:
             if not (rows := commit.db.all("batches.wake", batch=batch.id, limit=_WOKEN_AT_ONCE)):
                 _advance(services, commit.db, batch, "over")
                 return 0
             for row in rows:
                 entry = commit.entry(place := Place(row.run, row.path, row.node))
+                commit.frees_budget |= entry.status == "cancelled"
                 if entry.park == "batch" and entry.progress.awaiting == row.id:
                     parks.unpark(commit, place)
     return 1
+
+
+def _charge(services: Services, batch: Row, abandoned: list[Row]) -> None:
+    """Counts towards the run's budget the results that no node will read."""
+    costs = [_cost(services, batch.model, row.result) for row in abandoned]
+    with changing(services, batch.root) as commit:
+        for row, cost in zip(abandoned, costs, strict=True):
+            if charged := commit.db.one(
+                "reservations.charge", run=row.run, path=row.path, node=row.node, cost_usd=cost
+            ):
+                budgets.grant(commit, batch.root, charged.budget)
+
+
+def _cost(services: Services, model: str, result: str) -> float | None:
+    try:
+        return batches.decode(services.providers, Request(model, [Prompt("")]), result).cost_usd
+    except Fault:  # The request failed, or did not run.
+        return 0.0
 
 
 def _advance(

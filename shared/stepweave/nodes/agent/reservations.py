@@ -13,10 +13,9 @@ from stepweave.compiler.cursor import Halted
 from stepweave.errors import Fault
 from stepweave.nodes.attempt import Attempt
 from stepweave.nodes.visit import Moved
-from stepweave.runs import parks
+from stepweave.runs import budgets, parks
 from stepweave.runs.change import changing
 from stepweave.runs.commit import Commit
-from stepweave.runs.place import Place
 
 _LIVE_SECONDS = limits.CALL_SECONDS + 60
 _BATCH_SECONDS = 31 * 3600
@@ -31,8 +30,9 @@ def reserving(attempt: Attempt, step: str, budget: float, usd: float, *, batch: 
 
     def request(commit: Commit) -> float | None:
         """Gives None once the call may start, and otherwise the latest time at which there will be room."""
-        commit.db.all("reservations.request", **at, root=root, step=step, usd=usd, seconds=seconds, now=commit.now)
-        until = _grant(commit, root, budget)
+        wanted = {"step": step, "usd": usd, "seconds": seconds, "budget": budget}
+        commit.db.all("reservations.request", **at, **wanted, root=root, now=commit.now)
+        until = budgets.grant(commit, root, budget)
         return None if commit.db.one("reservations.get", **at).expires_at else until
 
     def wait(commit: Commit) -> None:
@@ -42,13 +42,15 @@ def reserving(attempt: Attempt, step: str, budget: float, usd: float, *, batch: 
     def release() -> None:
         with changing(visit.services, root) as commit:
             commit.db.all("reservations.release", **at, step=step)
-            _grant(commit, root, budget)
+            budgets.grant(commit, root, budget)
 
     over, until = False, None
     if not visit.calls:  # Otherwise the handler has been resumed, and has its reservation.
         with changing(visit.services, root) as commit:
             over = commit.halted(visit.place) or commit.entry(visit.place).ended
             until = None if over else request(commit)
+            if not over and until is None and not batch:
+                commit.db.all("reservations.start", **at)
     try:
         if over:
             visit.load()
@@ -63,20 +65,3 @@ def reserving(attempt: Attempt, step: str, budget: float, usd: float, *, batch: 
             release()
         raise
     release()
-
-
-def _grant(commit: Commit, root: str, budget: float) -> float | None:
-    """Lets waiting calls start, in order, while there is room. Gives the time at which the last reservation lapses."""
-    held = commit.db.one("reservations.held", root=root, now=commit.now)
-    reserved, until = held.usd, held.until
-    # With nothing reserved, a call goes ahead even if all is spent, to stop the run.
-    while (until is None or held.spent + reserved < budget) and (row := commit.db.one("reservations.next", root=root)):
-        entry = commit.entry(place := Place(row.run, row.path, row.node))
-        if entry.ended:
-            commit.db.all("reservations.release", **place._asdict(), step=row.step)
-            continue
-        commit.db.all("reservations.grant", **place._asdict(), expires_at=(expires := commit.now + row.seconds))
-        reserved, until = reserved + row.usd, max(until or 0, expires)
-        if entry.park in ("budget", "batch") and entry.progress.awaiting == row.step:
-            parks.unpark(commit, place)
-    return None if until is None else float(until)

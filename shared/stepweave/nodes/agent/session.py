@@ -36,7 +36,8 @@ class Session:
     def __init__(self, visit: Visit, key: str, thread: Thread) -> None:
         self._visit, self._thread, self._db = visit, thread, visit.services.db
         self._conversation = (facts.pins(visit.services, visit.facts).turn or {}).get("conversation")
-        self._key = key.replace("{flow_run_id}", visit.place.run).replace("{node_id}", visit.label)
+        self._written_key = key.replace("{node_id}", visit.label)
+        self._key = self._key_of(visit.facts.origin)  # A retry goes on in the session of its run.
 
     @classmethod
     def open(cls, visit: Visit, key: str, thread: Thread) -> "Session | None":
@@ -57,9 +58,10 @@ class Session:
         """Those that began before this call did, so that each of its turns sees the same ones."""
         run = self._visit.facts
         names = self._db.all("renames.flow_names", run=run.id, version=run.version_id)
+        keys = {self._key, self._key_of(run.id)}  # Stored exchanges may be under the run's own id.
         rows = self._db.all(
             "agents.session",
-            sessions=[self._id_under(row.name) for row in names],
+            sessions=[self._id_under(row.name, key) for row in names for key in keys],
             sender=self._sender,
             starter=run.starter,
             run=run.id,
@@ -79,7 +81,7 @@ class Session:
 
     def _store(self, exchange: list[Message], *, finished: bool) -> None:
         text = jsonio.dumps([messages.written(trimming.shortened(one, _STORED_BYTES)) for one in exchange])
-        where = {"session": self._id_under(self._visit.plan.flow.name), "thread": self._thread.id}
+        where = {"session": self._id_under(self._visit.plan.flow.name, self._key), "thread": self._thread.id}
         self._db.all(
             "agents.remember", **where, sender=self._sender, run=self._visit.place.run, messages=text, finished=finished
         )
@@ -94,8 +96,11 @@ class Session:
         said += [ToolResult(call.id, call.name, outcome) for call in unanswered(said)]
         return said if isinstance(said[-1], Reply) else [*said, Reply("(no answer yet)")]
 
-    def _id_under(self, flow: str) -> str:
-        return derived_id(jsonio.dumps([flow, self._conversation, f"flow:{self._key}"]))
+    def _key_of(self, run: str) -> str:
+        return self._written_key.replace("{flow_run_id}", run)
+
+    def _id_under(self, flow: str, key: str) -> str:
+        return derived_id(jsonio.dumps([flow, self._conversation, f"flow:{key}"]))
 
     @cached_property
     def _sender(self) -> str:

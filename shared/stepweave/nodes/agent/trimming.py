@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from stepweave import jsonio
-from stepweave.llm.messages import Message, Prompt, Reply, Request, ToolResult
+from stepweave.llm.messages import Message, Prompt, Reply, Request, ToolCall, ToolResult
 
 _SHORTEST_RESULT = 2000
 _SESSION_BYTES = 500_000
@@ -25,9 +25,11 @@ def with_session(request: Request, exchanges: Sequence[Sequence[Message]], windo
     room = min(
         max(tokens * _BYTES_PER_TOKEN - request_size(replace(request, messages=[prompt])), 0), earlier + size(own)
     )
-    room >>= halvings
-    own = with_results_shortened(own, room - min(earlier, room // 2))
-    return replace(request, messages=[*fitted(exchanges, min(room - size(own), _SESSION_BYTES)), prompt, *own])
+    for _ in range(halvings + 1):
+        after = with_results_shortened(own, room - min(earlier, room // 2))
+        before = fitted(exchanges, min(room - size(after), _SESSION_BYTES))
+        room = min(room, size(before) + size(after)) // 2
+    return replace(request, messages=[*before, prompt, *after])
 
 
 def request_size(request: Request) -> int:
@@ -47,7 +49,8 @@ def fitted(exchanges: Sequence[Sequence[Message]], room: int) -> list[Message]:
     left = room
     for exchange in reversed(exchanges):
         own = [one if isinstance(one, ToolResult) else shortened(one, room // 4) for one in exchange]
-        left -= size(_capped(own, min(_SHORTEST_RESULT, room // 8)))
+        results = sum(isinstance(one, ToolResult) for one in exchange)
+        left -= size(_capped(own, min(_SHORTEST_RESULT, room // max(8, 4 * results))))
         if left < 0:
             break
         kept = own + kept
@@ -66,20 +69,33 @@ def with_results_shortened(messages: Sequence[Message], room: int) -> list[Messa
 
 
 def shortened(message: Message, most: int) -> Message:
-    """Keeps the start and the end of its text, and says how much is missing between them."""
-    data = _text(message).encode(errors="surrogatepass")
-    half = max(most - 60, 100) // 2
-    if len(data) <= max(most, 2 * half + 60):
-        return message
-    start, end = (part.decode(errors="ignore") for part in (data[:half], data[-half:]))
-    text = f"{start}\n[{len(data) - 2 * half:,} bytes are left out here]\n{end}"
+    """Cuts its text down to `most` bytes, and likewise the arguments of its calls together."""
+    text = _abridged(_text(message), most)
     match message:
         case ToolResult():
             return replace(message, content=text)
         case Reply():
-            return replace(message, text=text, native=None)
+            calls = [_shortened_call(call, most // len(message.calls)) for call in message.calls]
+            same = (text, calls) == (message.text, message.calls)
+            return message if same else replace(message, text=text, calls=calls, native=None)
         case Prompt():
             return Prompt(text)
+
+
+def _shortened_call(call: ToolCall, most: int) -> ToolCall:
+    """Providers take only an object as arguments."""
+    text = _abridged(call.arguments, most)
+    return call if text == call.arguments else replace(call, arguments=jsonio.dumps({"shortened": text}))
+
+
+def _abridged(text: str, most: int) -> str:
+    """Keeps the start and the end, and says how much is missing between them."""
+    data = text.encode(errors="surrogatepass")
+    half = max(most - 60, 100) // 2
+    if len(data) <= max(most, 2 * half + 60):
+        return text
+    start, end = (part.decode(errors="ignore") for part in (data[:half], data[-half:]))
+    return f"{start}\n[{len(data) - 2 * half:,} bytes are left out here]\n{end}"
 
 
 def _capped(messages: Sequence[Message], most: int) -> list[Message]:
