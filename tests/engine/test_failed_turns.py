@@ -61,6 +61,15 @@ def test_a_retry_asks_and_replies_in_the_conversation(door, probe):
     assert len(door.ok("GET", "/api/runs", channel=path.rpartition("/")[2], address="ann")["items"]) == 3
 
 
+def test_a_run_that_was_answered_apologises_once_however_often_it_is_retried(door):
+    path = door.channel(document=flow([asking("q"), BROKEN], "q -> bad"))
+    for text in ("hi", "there"):
+        door.say(path, text)
+        door.settle(path)
+    door.ok("POST", f"/api/runs/{door.transcript(path)[0]['run']}/retry", {})
+    assert door.replies(path) == ["q", APOLOGY]
+
+
 def test_a_dead_letter_that_is_retried_in_a_takeover_runs_after_the_hand_back(door):
     document = flow([transform("echo", ".flow_graph_kwargs.message")])
     path = door.channel(document=document, payload_expr='error("no")', failure_message=None)

@@ -85,15 +85,21 @@ WHERE id = %(id)s AND status IN ('started', 'handled') RETURNING conversation;
 
 -- name: unanswered
 -- The last message that started or answered a failed run, unless its handler, or a failed sub-flow's, wrote back.
+-- An answer stays with the attempt that it was given to, so every attempt counts.
 WITH RECURSIVE tree AS (
     SELECT id, status FROM stepweave.runs WHERE id = %(run)s
     UNION ALL SELECT runs.id, runs.status FROM stepweave.runs JOIN tree ON runs.parent = tree.id
 ), handlers AS (
     SELECT started_at, ended_at FROM stepweave.journal JOIN tree ON run = tree.id
     WHERE tree.status = 'failed' AND path = '' AND node = %(handler)s
+), attempts AS (
+    SELECT other.id FROM stepweave.runs AS own
+    JOIN stepweave.runs AS other ON other.id = own.origin OR other.origin = own.origin AND other.origin <> other.id
+    WHERE own.id = %(run)s
 )
 SELECT id FROM stepweave.messages
-WHERE run = %(run)s AND conversation = %(conversation)s AND kind = 'message' AND status <> 'merged' AND NOT EXISTS (
+WHERE run IN (SELECT id FROM attempts) AND conversation = %(conversation)s AND kind = 'message' AND status <> 'merged'
+  AND NOT EXISTS (
     SELECT FROM stepweave.messages JOIN tree ON run = tree.id JOIN handlers ON at BETWEEN started_at AND ended_at
     WHERE conversation = %(conversation)s AND kind IN ('send', 'ask') AND messages.status <> 'failed'
 ) ORDER BY number DESC LIMIT 1;
