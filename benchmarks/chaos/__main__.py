@@ -5,6 +5,7 @@ import signal
 import sys
 import tempfile
 import time
+from itertools import zip_longest
 from pathlib import Path
 
 from benchmarks.chaos.breaks import BREAKS
@@ -20,7 +21,12 @@ def main() -> int:
     add("--seed", type=int, default=1)
     add("--break", dest="breaks", action="append", default=[], choices=BREAKS, help="spoil the engine on purpose")
     add("--patience", type=float, default=Options.patience, help="seconds with no outage in which a run must end")
-    add("--drops", type=float, default=Options.drops, help="the share of commits whose reply is dropped")
+    add(
+        "--drops",
+        type=float,
+        default=Options.drops,
+        help="the share of commits whose reply is dropped; half as many fail",
+    )
     add("--no-outages", dest="outages", action="store_false", help="kill and restart nothing")
     add("--keep", type=Path, help="a new folder in which to leave the ledger, the server's log and the database")
     given = vars(parser.parse_args())
@@ -41,9 +47,14 @@ def main() -> int:
 
 
 def _show(report: Report) -> None:
-    violations = {name: len(found) for name, found in report.violations.items()}
-    for title, counts in (("Work", report.work), ("Faults", report.faults), ("Violations", violations)):
-        print(f"\n{title}", *(f"{count:>9,}  {name}" for name, count in counts.items()), sep="\n")
+    """Prints the work and the faults as the table of `docs/reliability.md`, and then the violations."""
+    work, faults = (
+        [f"{name[0].upper()}{name[1:]} | {count:,}" for name, count in counts.items()]
+        for counts in (report.work, report.faults)
+    )
+    print("\n| Work | | Faults | |\n|---|--:|---|--:|")
+    print(*(f"| {left} | {right} |" for left, right in zip_longest(work, faults, fillvalue="|")), sep="\n")
+    print("\nViolations", *(f"{len(found):>9,}  {name}" for name, found in report.violations.items()), sep="\n")
     for name, found in report.violations.items():
         for line in found[:_SHOWN]:
             print(f"{name}: {line}")

@@ -4,15 +4,17 @@ from collections.abc import Callable
 from typing import Any
 from unittest.mock import patch
 
+from stepweave import Unavailable
 from stepweave.db.database import Database
-from stepweave.nodes import stored, updates
+from stepweave.nodes import drive, stored, updates
+from stepweave.nodes.agent.session import Session
 from stepweave.nodes.visit import Visit
 from stepweave.runs import outbox
 from stepweave.runs.change import changing
 from stepweave.runs.journal import ABSENT
 
 
-def _around(owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
+def around(owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
     """`wrapper` is given the original before its arguments."""
     original = getattr(owner, name)
     patch.object(owner, name, lambda *given, **named: wrapper(original, *given, **named)).start()
@@ -20,17 +22,17 @@ def _around(owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
 
 def lose_outbox() -> None:
     """Letters count as sent, though none is."""
-    _around(outbox, "_deliver", lambda *_: None)
+    around(outbox, "_deliver", lambda *_: None)
 
 
 def no_relay() -> None:
     """A letter is sent after its commit, but never again."""
-    _around(outbox, "relay", lambda *_, **__: 0)
+    around(outbox, "relay", lambda *_, **__: 0)
 
 
 def reverse_results() -> None:
     """A loop's results come in the wrong order."""
-    _around(stored, "results", lambda results, *given: results(*given)[::-1])
+    around(stored, "results", lambda results, *given: results(*given)[::-1])
 
 
 def ignore_journal() -> None:
@@ -41,7 +43,7 @@ def ignore_journal() -> None:
         if visit.entry.status == "succeeded" and visit.entry.step == 1 and not vars(visit).get("misled"):
             visit.entry, vars(visit)["misled"] = ABSENT, True
 
-    _around(Visit, "adopt", adopt)
+    around(Visit, "adopt", adopt)
 
 
 def update_apart() -> None:
@@ -52,12 +54,12 @@ def update_apart() -> None:
             with changing(envelope.visit.services, envelope.visit.place.run) as commit:
                 apply(commit)
 
-    _around(updates, "prepare", prepare)
+    around(updates, "prepare", prepare)
 
 
 def stale_record() -> None:
     """An update reads the record as its run first saw it."""
-    _around(updates._Update, "_batch_for", lambda _, update, record: update.planned)
+    around(updates._Update, "_batch_for", lambda _, update, record: update.planned)
 
 
 def swap_turns() -> None:
@@ -72,10 +74,40 @@ def swap_turns() -> None:
         return found[1:]
 
     swapped: set[str] = set()
-    _around(Database, "all", rows)
+    around(Database, "all", rows)
+
+
+def drop_result() -> None:
+    """A handler whose commit fails gives up its call's result, and is delivered again."""
+    around(drive, "Suspended", lambda *_, **__: Unavailable("Postgres has not taken a result."))
+
+
+def share_sessions() -> None:
+    """A flow has one session for all its senders."""
+    patch.object(Session, "_sender", "").start()
+
+
+def forget_exchange() -> None:
+    """A session loses its oldest exchange."""
+
+    def rows(original: Callable[..., list[Any]], db: Database, name: str, /, **values: Any) -> list[Any]:
+        return original(db, name, **values)[name == "agents.session" :]
+
+    around(Database, "all", rows)
 
 
 BREAKS = {
     spoil.__name__.replace("_", "-"): spoil
-    for spoil in (lose_outbox, no_relay, reverse_results, ignore_journal, update_apart, stale_record, swap_turns)
+    for spoil in (
+        lose_outbox,
+        no_relay,
+        reverse_results,
+        ignore_journal,
+        drop_result,
+        update_apart,
+        stale_record,
+        swap_turns,
+        share_sessions,
+        forget_exchange,
+    )
 }

@@ -13,7 +13,7 @@ from benchmarks.chaos.talks import CHANNEL
 
 
 def follow_run(client: Client, run: WatchedRun, flow: str, v: int, accepted: Callable[[], None]) -> None:
-    input = {"at": run.name, "v": v, "saw": [], "group": run.group}
+    input = {"at": run.name, "v": v, "saw": [], "group": run.group, "sender": run.sender}
     run.id = client.send("POST", f"/flows/{flow}/runs", {"input": input, "idempotency_key": run.name})["id"]
     accepted()
     patience, answered = client.patience(), set()

@@ -5,10 +5,9 @@ the next brings further outages, and some rounds have none.
 """
 
 import time
-from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -19,9 +18,11 @@ from benchmarks.chaos.client import Client, GaveUp, Patience
 from benchmarks.chaos.deliveries import MISHAPS
 from benchmarks.chaos.evidence import Evidence, Watched, WatchedRun, WatchedTalk
 from benchmarks.chaos.judge import JUDGEMENTS
+from benchmarks.chaos.killer import KILLS, Killer
 from benchmarks.chaos.proxy import DROPS
 from benchmarks.chaos.shapes import Flow, draw_flows
 from benchmarks.chaos.stack import OUTAGES, Outage, Stack
+from benchmarks.chaos.timeline import Timeline
 
 _ROUND = 40
 _CALLERS = 12
@@ -52,19 +53,23 @@ def run_campaign(options: Options, folder: Path, progress: Callable[[int], None]
         patience = partial(Patience, options.patience, stack.calm_since)
         with closing(client := Client(stack.url, stack.key, patience)):
             campaign = _Campaign(options, stack, client)
-            while len(campaign.runs) < options.runs and campaign.play_round():
-                progress(len(campaign.runs))
+            killer = Killer(stack.ledger, Random(f"{options.seed} workers"))
+            with killer.killing() if options.outages else nullcontext():
+                while len(campaign.runs) < options.runs and campaign.play_round():
+                    progress(len(campaign.runs))
             stack.proxy.share = 0
             runs, asks = list(client.every("/runs")), list(client.every("/asks"))
             keys = {one.group for one in (*campaign.runs, *campaign.talks)}
             path = f"/states/{documents.STATE}/records/app/chaos/group"
             records = {key: found for key in keys if (found := client.send("GET", f"{path}/{key}", tolerate=404))}
-    evidence = Evidence(campaign.runs, campaign.talks, ledger.read(stack.ledger), stack.deaths, runs, asks, records)
+    lines = ledger.Reader(stack.ledger).new_lines()
+    evidence = Evidence(campaign.runs, campaign.talks, lines, stack.deaths, killer.kills, runs, asks, records)
     faults = stack.outages + stack.proxy.dropped
-    faults.update(line.mishap for line in evidence.ledger if isinstance(line, ledger.Began) and line.mishap)
+    faults[KILLS] = len(killer.kills)
+    faults.update(line.mishap for line in evidence.lines(ledger.Began) if line.mishap)
     return Report(
         _work(evidence),
-        {kind: faults[kind] for kind in (*OUTAGES, *DROPS, *MISHAPS)},
+        {kind: faults[kind] for kind in (*OUTAGES, KILLS, *DROPS, *MISHAPS)},
         {name: list(judgement(evidence)) for name, judgement in JUDGEMENTS.items()},
     )
 
@@ -77,7 +82,7 @@ class _Campaign:
         self._random = Random(options.seed)
         sub_flows, self._flows = draw_flows(self._random, max(options.runs // _RUNS_PER_FLOW, min(options.runs, 12)))
         client.send("PUT", f"/states/{documents.STATE}", documents.DECLARATION)
-        for document in (talks.FLOW, *map(documents.document, sub_flows + self._flows)):
+        for document in (*map(documents.document, (talks.ERRAND, *sub_flows, *self._flows)), talks.FLOW):
             saved = client.send("POST", "/babelfish/upload", document, attach=True)
             assert all(binding["attached"] for binding in saved["bindings"]), saved
         client.send("PUT", f"/channels/{talks.CHANNEL}", {"provider": "api", "route": {"flow": talks.FLOW["name"]}})
@@ -106,7 +111,8 @@ class _Campaign:
 
     def _run(self, flow: Flow, group: str, outage: Outage | None) -> tuple[Watched, Callable[[], None]]:
         name, v, delay = f"r{len(self.runs)}", self._random.randrange(10007), self._random.uniform(0, 0.2)
-        self.runs.append(run := WatchedRun(name, oracle.expect(flow, name, v), group))
+        sender = f"{flow.name} {self._random.choice('ab')}"
+        self.runs.append(run := WatchedRun(name, oracle.expect(flow, name, v, sender), group, sender=sender))
 
         def accepted() -> None:
             if outage:
@@ -130,7 +136,8 @@ def _see_through(watched: Watched, job: Callable[[], None]) -> bool:
 
 
 def _work(evidence: Evidence) -> dict[str, int]:
-    calls = Counter((line.step, line.attempt) for line in evidence.ledger if isinstance(line, ledger.Call))
+    tool_calls, model_calls = evidence.lines(ledger.ToolCall), evidence.lines(ledger.ModelCall)
+    pauses = evidence.lines(ledger.Paused)
     return {
         "runs accepted": sum(run.id is not None for run in evidence.runs),
         "runs ended": sum(run.over_at is not None for run in evidence.runs),
@@ -139,7 +146,18 @@ def _work(evidence: Evidence) -> dict[str, int]:
         "state updates": sum(record["seq"] for record in evidence.records.values()),
         "conversations": len(evidence.talks),
         "messages": sum(message["direction"] == "in" for talk in evidence.talks for message in talk.transcript),
-        "deliveries": sum(isinstance(line, ledger.Began) for line in evidence.ledger),
-        "tool calls": calls.total(),
-        "of them made again": calls.total() - len(calls),
+        "agents' exchanges": len({call.exchange for call in model_calls}),
+        "exchanges with a history": len({call.exchange for call in model_calls if call.history}),
+        "deliveries": len(evidence.lines(ledger.Began)),
+        "deliveries that waited for a call": len({line.delivery for line in pauses if line.awaits == "call"}),
+        "deliveries that kept a result": len({line.delivery for line in pauses if line.awaits == "commit"}),
+        "tool calls": len(tool_calls),
+        "tool calls made again": _repeats(tool_calls),
+        "tool calls made again after a crash": len(Timeline(evidence).crashed),
+        "model calls": len(model_calls),
+        "model calls made again": _repeats(model_calls),
     }
+
+
+def _repeats(calls: Sequence[ledger.Call]) -> int:
+    return len(calls) - len({(call.step, call.attempt) for call in calls})

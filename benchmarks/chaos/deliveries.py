@@ -1,20 +1,34 @@
-"""Delivers handlers' events as Step Functions and Lambda may: twice in turn, twice at once, or again much later."""
+"""Delivers handlers' events as Step Functions and Lambda may: twice in turn, twice at once, or again much later.
+
+The runner suspends and resumes its own deliveries, and those in turn. The other twins wait on threads of their own.
+"""
 
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from contextvars import ContextVar
+from dataclasses import replace
+from functools import partial
 from itertools import count
 from random import Random
-from typing import Any
+from typing import Any, TypeVar
 
-from benchmarks.chaos.ledger import Began, Ended, Ledger
+from benchmarks.chaos.breaks import around
+from benchmarks.chaos.ledger import Began, Ended, Ledger, Paused
+from benchmarks.chaos.shapes import TOOL
 from stepweave import Unavailable
-from stepweave.calls import blocking
+from stepweave.calls import Suspended, blocking
 from stepweave.compiler.cursor import Cursor, Event, Signal
+from stepweave.llm import live
+from stepweave.llm.messages import Request
+from stepweave.llm.providers import Providers
+from stepweave.nodes import perform
+from stepweave.nodes.attempt import Attempt
 from stepweave.nodes.dispatch import handle
 from stepweave.runs.services import Services
-from stepweave.tools.invoke import invoke
+
+T = TypeVar("T")
 
 MISHAPS = ("delivered twice in turn", "delivered twice at once", "delivered again late")
 _SHARE = 0.05
@@ -30,27 +44,55 @@ class Deliveries:
     def __call__(self, services: Services, event: Event) -> Cursor:
         in_turn, at_once, _ = MISHAPS
         (mishap,) = self._random.choices([*MISHAPS, None], [_SHARE] * 3 + [1 - 3 * _SHARE])
+        own, twin = (partial(self._deliver, services, event, why) for why in (None, mishap))
         if mishap == in_turn:
-            self._unheard(services, event, in_turn)
-        elif mishap:
+            return _after_unheard(own, twin)
+        if mishap:
             delay = 0 if mishap == at_once else _LATEST_SECONDS * self._random.random() ** 2
-            twin = threading.Timer(delay, self._unheard, (services, event, mishap))
-            twin.daemon = True
-            twin.start()
-        return self._deliver(services, event, None)
+            timer = threading.Timer(delay, _after_unheard, (lambda: None, partial(blocking, twin)))
+            timer.daemon = True
+            timer.start()
+        return own()
 
-    def invoke(self, tool: Any, arguments: dict[str, Any], *rest: Any) -> Any:
-        """Tells the tool which delivery calls it."""
-        return invoke(tool, arguments | {"delivery": self._current.get()}, *rest)
+    def label_calls(self) -> None:
+        """Tells the tool, in an argument, and the model, in the system prompt, which delivery calls them."""
 
-    def _unheard(self, services: Services, event: Event, mishap: str) -> None:
-        with suppress(Signal, Unavailable):
-            self._deliver(services, event, mishap)
+        def call_tool(original: Callable[[Attempt], Any], attempt: Attempt) -> Any:
+            label = {"delivery": self._current.get()} if attempt.node.tool == TOOL else {}
+            return original(replace(attempt, arguments=attempt.arguments | label))
+
+        def ask(original: Callable[..., Any], providers: Providers, request: Request, *rest: Any, **named: Any) -> Any:
+            return original(providers, replace(request, system=self._current.get()), *rest, **named)
+
+        around(perform, "_perform", call_tool)
+        around(live, "ask", ask)
 
     def _deliver(self, services: Services, event: Event, mishap: str | None) -> Cursor:
-        self._current.set(delivery := f"{self._server}.{next(self._numbers)}")
+        delivery = f"{self._server}.{next(self._numbers)}"
         self._ledger.add(Began(delivery, time.monotonic(), self._server, mishap))
+        return self._as_part_of(delivery, partial(handle, services, event))
+
+    def _as_part_of(self, delivery: str, work: Callable[[], Cursor]) -> Cursor:
+        self._current.set(delivery)
         try:
-            return blocking(lambda: handle(services, event))
-        finally:
-            self._ledger.add(Ended(delivery, time.monotonic()))
+            cursor = work()
+        except Suspended as suspended:
+            self._ledger.add(Paused(delivery, time.monotonic(), "call" if suspended.call else "commit"))
+            suspended.within(partial(self._as_part_of, delivery))
+            raise
+        except Exception as error:
+            self._ledger.add(Ended(delivery, time.monotonic(), type(error).__name__))
+            raise
+        self._ledger.add(Ended(delivery, time.monotonic(), "a cursor"))
+        return cursor
+
+
+def _after_unheard(then: Callable[[], T], first: Callable[[], Cursor]) -> T:
+    """Does `first`, whose outcome nobody hears, and gives that of `then`."""
+    try:
+        with suppress(Signal, Unavailable):
+            first()
+    except Suspended as suspended:
+        suspended.within(partial(_after_unheard, then))
+        raise
+    return then()

@@ -1,12 +1,14 @@
 """Writes a drawn flow as a flow document."""
 
+import json
 from collections.abc import Sequence
 from typing import Any, TypeAlias, assert_never
 
-from benchmarks.chaos.shapes import Flow, Node, every_node
+from benchmarks.chaos.shapes import TOOL, Agent, Flow, Node, every_node
 
 Object: TypeAlias = dict[str, Any]
 
+_MODEL = "openai:chaos"
 STATE = "tally"
 DECLARATION = {"schema": {"type": "object"}, "subject_kinds": ["group"], "default_subject_kind": "group"}
 
@@ -85,6 +87,13 @@ def _fields(node: Node, token: str) -> Object:
         case "conditional":
             routes = [{"key": "even", "when": f"{token}.v % 2 == 0"}, {"key": "odd", "otherwise": True}]
             return {"type": "conditional", "routes": routes}
+        case "agent":
+            assert node.agent
+            return agent_node(node.id, node.agent, token)
+        case "map" if node.agent:
+            kwargs = {"model": _MODEL, **_abilities(node.agent)}
+            called = {"tool": "agent", "kwargs": kwargs, "expr": _prompt(node.id, node.agent, ".iterate.item")}
+            return {"type": "map", **called, **_items(node, token), **_folded(token, "(.result[] | fromjson)")}
         case "map":
             called = _sub_flow(node, ".iterate.item") if node.callee else _work(node, ".iterate.item")
             return {"type": "map", **called, **_items(node, token), **_folded(token)}
@@ -96,8 +105,23 @@ def _fields(node: Node, token: str) -> Object:
             assert_never(node.kind)
 
 
+def agent_node(id: str, agent: Agent, token: str) -> Object:
+    call = {"kwargs": {"model": _MODEL}, "expr": _prompt(id, agent, token), "return_expr": ".result | fromjson"}
+    return {"type": "agent", **call, **_abilities(agent)}
+
+
+def _abilities(agent: Agent) -> Object:
+    tools = sorted({tool for turn in agent.tools for tool in turn})
+    return {"tools": tools} | ({"session_key": "chat"} if agent.session else {})
+
+
+def _prompt(id: str, agent: Agent, token: str) -> str:
+    orders = f'{{node: "{id}", token: {token}, turns: {json.dumps(agent.tools)}, group: .flow_graph_kwargs.group}}'
+    return f"{{prompt: ({orders} | tojson)}}"
+
+
 def _work(node: Node, token: str) -> Object:
-    return {"tool": "work", "kwargs": {"node": node.id, "kind": node.kind}, "expr": f"{{token: {token}}}"}
+    return {"tool": TOOL, "kwargs": {"node": node.id, "kind": node.kind}, "expr": f"{{token: {token}}}"}
 
 
 def _sub_flow(node: Node, token: str) -> Object:
@@ -110,6 +134,6 @@ def _items(node: Node, token: str) -> Object:
     return {"input": items} | ({"parallel": True, "max_concurrency": node.width} if node.width > 1 else {})
 
 
-def _folded(token: str) -> Object:
-    v = "(reduce .result[] as $one (0; (. * 7 + $one.v) % 10007))"
-    return {"return_expr": f"{{at: {token}.at, v: {v}, saw: [.result[].saw[]]}}"}
+def _folded(token: str, results: str = ".result[]") -> Object:
+    v = f"(reduce {results} as $one (0; (. * 7 + $one.v) % 10007))"
+    return {"return_expr": f"{{at: {token}.at, v: {v}, saw: [{results}.saw[]]}}"}

@@ -1,11 +1,14 @@
 """All that the judge may look at. Nothing in it was read from the engine's tables."""
 
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from benchmarks.chaos.documents import Object
 from benchmarks.chaos.ledger import Line
 from benchmarks.chaos.oracle import Expected
 from benchmarks.chaos.talks import Talk
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -25,6 +28,7 @@ class Watched:
 
 @dataclass
 class WatchedRun(Watched):
+    sender: str = ""
     id: str | None = None
     status: str | None = None
     token: Object | None = None
@@ -43,7 +47,21 @@ class Evidence:
     talks: list[WatchedTalk]
     ledger: list[Line]
     deaths: list[float]
+    kills: dict[int, float]
+    """When each worker was killed, by process id."""
     listed_runs: list[Object]
     listed_asks: list[Object]
     records: dict[str, Object]
     """By key."""
+
+    @property
+    def watched(self) -> list[Watched]:
+        return [*self.runs, *self.talks]
+
+    @property
+    def entries(self) -> list[Object]:
+        """Those of all the records' logs."""
+        return [entry for record in self.records.values() for entry in record["data"]["log"]]
+
+    def lines(self, kind: type[T]) -> list[T]:
+        return [line for line in self.ledger if isinstance(line, kind)]

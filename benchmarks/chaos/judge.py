@@ -1,21 +1,22 @@
-"""The four judgements. Each gives a line for every violation that it finds."""
+"""The judgements. Each gives a line for every violation that it finds."""
 
 import json
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from itertools import pairwise
+from itertools import permutations
 
-from benchmarks.chaos.documents import Object
-from benchmarks.chaos.evidence import Evidence, Watched
-from benchmarks.chaos.ledger import Began, Call, Ended
+from benchmarks.chaos.evidence import Evidence
+from benchmarks.chaos.ledger import Call, Ended, ToolCall
+from benchmarks.chaos.sessions import sessions
+from benchmarks.chaos.timeline import Timeline
 
 
 def results(evidence: Evidence) -> Iterator[str]:
     """Every accepted run ends as the oracle says, by way of the calls, asks and sub-flows that it names."""
-    calls = _by_owner((call.step, call.v) for call in _calls(evidence))
+    calls = _by_owner((call.step, call.v) for call in evidence.lines(Call))
     asks, trees = _by_owner(_asked(evidence)), Counter(run["trace_id"] for run in evidence.listed_runs)
-    for one in _watched(evidence):
+    for one in evidence.watched:
         if one.trouble:
             yield f"{one.name}: {one.trouble}"
             continue
@@ -30,36 +31,46 @@ def results(evidence: Evidence) -> Iterator[str]:
             yield f"{run.name}: run {run.id} {run.status} with {run.token}, and should have {due_end}"
         if trees[run.id] - 1 != run.expected.sub_flows:
             yield f"{run.name}: run {run.id} has {trees[run.id] - 1} sub-flows, not {run.expected.sub_flows}"
-    if not any(one.trouble for one in _watched(evidence)):
+    if not any(one.trouble for one in evidence.watched):
         yield from (f"run {run['id']} has not ended" for run in evidence.listed_runs if not run["ended_at"])
-        due_roots = len(evidence.runs) + sum(len(talk.expected.calls) for talk in evidence.talks)
+        due_roots = len(evidence.runs) + sum(len(talk.expected.exchanges) for talk in evidence.talks)
         if len(trees) != due_roots:
             yield f"{len(trees)} runs were started, not {due_roots}"
 
 
 def steps(evidence: Evidence) -> Iterator[str]:
     """A step has one key and one recorded result, and is not called by a handler that could have known of that."""
-    by_step: dict[str, list[Call]] = defaultdict(list)
-    for call in _calls(evidence):
-        by_step[call.step].append(call)
-    seen, (since, until) = _first_sightings(evidence), _spans(evidence)
-    over = {one.name: one.over_at for one in _watched(evidence)}
-    for step, calls in by_step.items():
-        recorded = [call for call in calls if call.nonce in seen]
+    timeline, over = Timeline(evidence), {one.name: one.over_at for one in evidence.watched}
+    for step, calls in _by_step(evidence).items():
+        recorded = [call.nonce for call in calls if call.nonce in timeline.seen]
         if len(recorded) > 1:
             yield f"{step}: its dependants saw the results of {len(recorded)} different calls"
-        if len({call.key for call in calls}) > 1:
-            yield f"{step}: its calls had different idempotency keys"
-        if len({(call.delivery, call.attempt) for call in calls}) < len(calls):
-            yield f"{step}: one delivery made the same call twice"
-        known = min([over[_owner(step)] or math.inf, *(min(seen[one.nonce], until[one.nonce]) for one in recorded)])
+        moments = (min(timeline.seen[nonce], timeline.until[nonce]) for nonce in recorded)
+        known = min([over[_owner(step)] or math.inf, *moments])
         for call in calls:
-            if since[call.nonce] > known:
+            if timeline.since[call.nonce] > known:
                 yield f"{step}: delivery {call.delivery} called it {call.at - known:.3f} s after it was recorded"
-    keys = Counter(calls[0].key for calls in by_step.values())
-    yield from (f"{times} steps share the idempotency key {key}" for key, times in keys.items() if times > 1)
+    keyed = {(call.step, call.key) for call in evidence.lines(ToolCall)}
+    keys, users = Counter(step for step, _ in keyed), Counter(key for _, key in keyed)
+    yield from (f"{step}: its calls had {times} idempotency keys" for step, times in keys.items() if times > 1)
+    yield from (f"{times} steps share the idempotency key {key}" for key, times in users.items() if times > 1)
     asked = Counter(step for step, _ in _asked(evidence))
     yield from (f"{step}: it was asked {times} times" for step, times in asked.items() if times > 1)
+
+
+def commits(evidence: Evidence) -> Iterator[str]:
+    """A handler that outlives its call does not go on, or give up, and leave that call to be made again."""
+    timeline = Timeline(evidence)
+    for step, calls in _by_step(evidence).items():
+        for first, again in permutations(calls, 2):
+            sequel = timeline.sequel.get(first.nonce)
+            if not sequel or first.attempt != again.attempt or first.nonce in timeline.crashed:
+                continue
+            if sequel is again:
+                yield f"{step}: delivery {first.delivery} made the same call twice"
+            elif timeline.since[again.nonce] >= sequel.at and first.nonce not in timeline.seen:
+                how = f"ended with {sequel.outcome}" if isinstance(sequel, Ended) else "went on"
+                yield f"{step}: delivery {first.delivery} had its result and {how}, yet {again.delivery} called again"
 
 
 def updates(evidence: Evidence) -> Iterator[str]:
@@ -70,8 +81,8 @@ def updates(evidence: Evidence) -> Iterator[str]:
             yield f"record {key}: {record['seq']} writes left {len(log)} entries"
         if totals != (due := (len(log), sum(entry["v"] for entry in log))):
             yield f"record {key}: its count and sum are {totals}, not {due}, so an update was lost"
-    landed = _by_owner((entry["step"], entry["v"]) for entry in _entries(evidence))
-    for one in _watched(evidence):
+    landed = _by_owner((entry["step"], entry["v"]) for entry in evidence.entries)
+    for one in evidence.watched:
         counts = Counter(step for step, _ in landed[one.name])
         yield from (f"{step}: its update landed {times} times" for step, times in counts.items() if times > 1)
         if not one.trouble and (odd := set(landed[one.name]) ^ set(one.expected.updates.items())):
@@ -97,52 +108,20 @@ def order(evidence: Evidence) -> Iterator[str]:
 
 
 JUDGEMENTS: dict[str, Callable[[Evidence], Iterator[str]]] = {
-    judgement.__name__: judgement for judgement in (results, steps, updates, order)
+    judgement.__name__: judgement for judgement in (results, steps, commits, updates, order, sessions)
 }
 
 
-def _first_sightings(evidence: Evidence) -> dict[str, float]:
-    """When each nonce was first seen downstream of its call. One that only a record shows has no time."""
-    sightings = [(call.at, call.saw) for call in _calls(evidence)]
-    sightings += [sighting for run in evidence.runs for sighting in run.sightings]
-    sightings += [(math.inf, entry["saw"]) for entry in _entries(evidence)]
-    return {nonce: at for at, nonces in sorted(sightings, reverse=True) for nonce in nonces}
-
-
-def _spans(evidence: Evidence) -> tuple[dict[str, float], dict[str, float]]:
-    """For each call, by nonce: a moment before its handler last consulted the journal, and one after its commit.
-
-    These are its neighbours in its delivery: the start or the call before, and the next call, the end or the kill.
-    """
-    moments: dict[str, list[Began | Call | Ended]] = defaultdict(list)
-    for line in evidence.ledger:
-        moments[line.delivery].append(line)
-    since, until = {}, {}
-    for delivery, lines in moments.items():
-        assert isinstance(lines[0], Began), "The tool was not told which delivery called it."
-        for before, after in pairwise([*lines, Ended(delivery, evidence.deaths[lines[0].server])]):
-            if isinstance(after, Call):
-                since[after.nonce] = before.at
-            if isinstance(before, Call):
-                until[before.nonce] = after.at
-    return since, until
-
-
-def _watched(evidence: Evidence) -> list[Watched]:
-    return [*evidence.runs, *evidence.talks]
-
-
-def _calls(evidence: Evidence) -> list[Call]:
-    return [line for line in evidence.ledger if isinstance(line, Call)]
+def _by_step(evidence: Evidence) -> dict[str, list[Call]]:
+    found: dict[str, list[Call]] = defaultdict(list)
+    for call in evidence.lines(Call):
+        found[call.step].append(call)
+    return found
 
 
 def _asked(evidence: Evidence) -> list[tuple[str, int]]:
     questions = (json.loads(ask["question"]) for ask in evidence.listed_asks if not ask["channel"])
     return [(f"{one['token']['at']}/{one['node']}", one["token"]["v"]) for one in questions]
-
-
-def _entries(evidence: Evidence) -> list[Object]:
-    return [entry for record in evidence.records.values() for entry in record["data"]["log"]]
 
 
 def _owner(step: str) -> str:

@@ -1,4 +1,4 @@
-"""Stands between the server and Postgres, and now and then lets a commit through but cuts off its acknowledgement.
+"""Stands between the server and Postgres, and now and then refuses a commit, or lets it through but drops its reply.
 
 It reads just enough of the wire protocol to know a commit: a `COMMIT` or a writing statement, which Postgres answers
 with no error and with no transaction left open.
@@ -15,7 +15,7 @@ from io import BufferedReader
 from pathlib import Path
 from random import Random
 
-DROPS = ("COMMIT's reply dropped", "autocommit's reply dropped")
+DROPS = ("commits refused", "commits' replies dropped")
 _WRITES = re.compile(rb"\b(INSERT INTO|UPDATE|DELETE FROM) stepweave\.")
 
 
@@ -23,13 +23,15 @@ class Proxy:
     def __init__(self, postgres: Path, random: Random) -> None:
         """`postgres` is its socket."""
         self.share = 0.0
-        """Of the commits, how many lose their acknowledgement."""
+        """Of the commits, how many lose their reply. Half as many again are refused."""
         self.dropped: Counter[str] = Counter()
         self._postgres, self._random = postgres, random
         self._listener = socket.create_server(("127.0.0.1", 0))
         # Postgres trusts whoever reaches its socket, and any user of the machine can reach this port.
         self._secret = secrets.token_hex(16)
         self._open = 0
+        self._refused: set[bytes] = set()
+        """The parameters of statements that were refused once. The engine's immediate second try is refused too."""
         self._changed = threading.Condition()
         self.url = (
             f"postgresql://postgres@127.0.0.1:{self._listener.getsockname()[1]}/postgres"
@@ -75,21 +77,35 @@ class Proxy:
     def _send(self, requests: BufferedReader, postgres: socket.socket, doomed: list[str]) -> None:
         """Adds to `doomed` before it passes on a request whose reply is to be dropped."""
         prepared: dict[bytes, bytes] = {}
-        batch = b""
+        batch, in_transaction = b"", False
         with suppress(OSError):
             for message in _messages(requests):
                 kind, fields = message[:1], message[5:].split(b"\0", 2)
                 if kind == b"P":
                     prepared[fields[0]] = fields[1]
                 sql = fields[0] if kind == b"Q" else prepared.get(fields[1], b"") if kind == b"B" else b""
-                drop = DROPS[0] if b"COMMIT" in sql else DROPS[1] if _WRITES.search(sql) else None
-                if drop and self._random.random() < self.share:
-                    doomed.append(drop)
+                in_transaction = sql == b"BEGIN" or (in_transaction and sql not in (b"COMMIT", b"ROLLBACK"))
+                if sql == b"COMMIT" or (_WRITES.search(sql) and not in_transaction):
+                    if self._refuses(fields[2] if kind == b"B" else b""):
+                        break
+                    if self._random.random() < self.share:
+                        doomed.append(DROPS[1])
                 batch += message
                 if kind not in b"PBDE":  # These wait for their Sync.
                     postgres.sendall(batch)
                     batch = b""
         _shut(postgres, socket.SHUT_WR)
+
+    def _refuses(self, parameters: bytes) -> bool:
+        with self._changed:
+            if parameters in self._refused:
+                self._refused.remove(parameters)
+            elif self._random.random() >= self.share / 2:
+                return False
+            elif parameters.strip(b"\0\1"):
+                self._refused.add(parameters)
+            self.dropped[DROPS[0]] += 1
+        return True
 
     def _reply(self, postgres: socket.socket, client: socket.socket, doomed: list[str]) -> None:
         """Holds each reply back until it is whole, and reads on until Postgres has closed the connection."""

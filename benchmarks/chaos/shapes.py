@@ -11,10 +11,12 @@ from random import Random
 from typing import Literal, TypeAlias
 
 Kind: TypeAlias = Literal[
-    "call", "retried", "recovered", "fatal", "transform", "ask", "flow", "conditional", "map", "loop", "while"
+    "call", "retried", "recovered", "fatal", "transform", "ask", "flow", "conditional", "map", "loop", "while", "agent"
 ]
 
-_FIRST: dict[Kind, int] = {"call": 12, "transform": 3, "ask": 3, "flow": 3, "retried": 1, "recovered": 1}
+TOOL = "work"
+
+_FIRST: dict[Kind, int] = {"call": 12, "transform": 3, "ask": 3, "flow": 3, "retried": 1, "recovered": 1, "agent": 3}
 _LATER: dict[Kind, int] = _FIRST | {"conditional": 3, "map": 3, "loop": 2, "while": 1}
 _DEEPEST_BODY = 2
 _FLOWS_PER_LEVEL = 4
@@ -35,6 +37,19 @@ class Node:
     """How many items may be under way at once."""
     body: tuple["Node", ...] = ()
     callee: "Flow | None" = None
+    agent: "Agent | None" = None
+    """What an agent does, or each item of a map of agents."""
+
+
+@dataclass(frozen=True)
+class Agent:
+    turns: tuple[tuple["Flow | None", ...], ...]
+    """What the model calls in each turn before it answers: a sub-flow, or for None the tool."""
+    session: bool
+
+    @property
+    def tools(self) -> list[list[str]]:
+        return [[callee.name if callee else TOOL for callee in turn] for turn in self.turns]
 
 
 @dataclass(frozen=True)
@@ -61,6 +76,12 @@ def every_node(nodes: Sequence[Node]) -> Iterator[Node]:
     for node in nodes:
         yield node
         yield from every_node(node.body)
+
+
+def _without_sessions(node: Node) -> Node:
+    """Takes them from a parallel loop or map, where the checker refuses them. Its sub-flows keep theirs."""
+    agent = replace(node.agent, session=False) if node.agent else None
+    return replace(node, agent=agent, body=tuple(map(_without_sessions, node.body)))
 
 
 class _Drawing:
@@ -95,9 +116,20 @@ class _Drawing:
         node = Node(next(self._ids), kind, inputs, updates=updates)
         if kind == "flow" or (kind == "map" and self._callees and random.random() < 0.2):
             node = replace(node, callee=random.choice(self._callees))
+        elif kind == "agent" or (kind == "map" and random.random() < 0.3):
+            node = replace(node, agent=self._agent())
         if kind in ("loop", "while"):
             node = replace(node, body=self.scope(random.randint(1, 3), depth + 1))
         if kind in ("map", "loop", "while"):
-            items = random.randint(2, 3 if node.body or node.callee else 8)
+            items = random.randint(2, 3 if node.body or node.callee or node.agent else 8)
             node = replace(node, items=items, width=1 if kind == "while" else random.randint(1, items))
-        return node
+        return _without_sessions(node) if node.width > 1 else node
+
+    def _agent(self) -> Agent:
+        random = self._random
+
+        def callee() -> Flow | None:
+            return random.choice(self._callees) if self._callees and random.random() < 0.3 else None
+
+        turns = tuple(tuple(callee() for _ in range(random.randint(1, 2))) for _ in range(random.randint(0, 2)))
+        return Agent(turns, session=random.random() < 0.7)

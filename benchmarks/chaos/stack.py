@@ -1,30 +1,27 @@
-"""A Postgres, a proxy and a server of the harness's own, and the ways to knock them over."""
+"""A Postgres, a proxy, a model and a server of the harness's own, and the ways to knock them over."""
 
-import json
 import os
 import secrets
 import signal
 import socket
-import subprocess
-import sys
 import threading
 import time
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
+from multiprocessing.process import BaseProcess
 from pathlib import Path
 from random import Random
 from typing import Literal, TypeAlias, get_args
 
+from benchmarks.chaos.ledger import Ledger
+from benchmarks.chaos.model import ModelServer
 from benchmarks.chaos.proxy import Proxy
-from benchmarks.chaos.server import Launch
+from benchmarks.chaos.server import Launch, start
 from stepweave.postgres.server import Server as Postgres
 
 Outage: TypeAlias = Literal["server killed", "Postgres restarted", "Postgres crashed", "both killed at once"]
 OUTAGES: tuple[Outage, ...] = get_args(Outage)
-
-_PROJECT = Path(__file__).parents[2]
-_SETTINGS = ("STEPWEAVE_", "OTEL_", "FLOW_", "STATES_", "PG")
 
 
 class Stack:
@@ -37,13 +34,14 @@ class Stack:
         self._seed, self._breaks = seed, list(breaks)
         self._calm_since: float | None = time.monotonic()
         self._one_at_a_time = threading.Lock()
-        self._server: subprocess.Popen[bytes] | None = None
+        self._server: BaseProcess | None = None
         with ExitStack() as stack:
             (home := folder / "postgres").mkdir()
             self._postgres = stack.enter_context(closing(Postgres(home)))
             self._postgres.adopt_or_start()
             stack.callback(self._postgres.stop)
             self.proxy = stack.enter_context(closing(Proxy(self._postgres.socket, Random(f"{seed} proxy"))))
+            self._model = stack.enter_context(closing(ModelServer(stack.enter_context(closing(Ledger(self.ledger))))))
             self._listener = stack.enter_context(socket.create_server(("127.0.0.1", 0), backlog=512))
             self._listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
@@ -81,35 +79,19 @@ class Stack:
     def _start_server(self) -> None:
         """No reply is dropped meanwhile: a server that cannot migrate its database rightly refuses to start."""
         share, self.proxy.share = self.proxy.share, 0
-        listener = self._listener.fileno()
-        launch = Launch(
-            self.proxy.url, listener, self.key, str(self.ledger), len(self.deaths), self._seed, self._breaks
-        )
-        with self.log.open("ab") as log:
-            self._server = server = subprocess.Popen(
-                [sys.executable, "-m", "benchmarks.chaos.server"],
-                cwd=_PROJECT,
-                env={name: value for name, value in os.environ.items() if not name.startswith(_SETTINGS)},
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                bufsize=0,
-                pass_fds=[listener],
-                start_new_session=True,
-            )
-        assert server.stdin and server.stdout
-        server.stdin.write(f"{json.dumps(vars(launch))}\n".encode())
-        if not server.stdout.readline():
-            server.wait()
+        addresses, number = (self.proxy.url, self._model.url, self._listener), len(self.deaths)
+        self._server = start(Launch(*addresses, self.key, self.ledger, self.log, number, self._seed, self._breaks))
+        if not self._server.is_alive():
             self._kill_server()
         self.proxy.share = share
 
     def _kill_server(self) -> None:
+        """Its workers are left to notice by themselves."""
         server, self._server = self._server, None
         if server:
-            with server:
-                server.kill()
-            if server.returncode != -signal.SIGKILL:
+            server.kill()
+            server.join()
+            if server.exitcode != -signal.SIGKILL:
                 raise RuntimeError(f"The server ended by itself:\n{self.log.read_text()[-2000:]}")
             self.proxy.drain()
             self.deaths.append(time.monotonic())

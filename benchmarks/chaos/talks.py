@@ -4,10 +4,15 @@ from dataclasses import dataclass
 from random import Random
 from typing import Literal, TypeAlias
 
-from benchmarks.chaos.documents import Object, binding
-from benchmarks.chaos.oracle import Expected, mixed
+from benchmarks.chaos.documents import Object, agent_node, binding
+from benchmarks.chaos.oracle import Expected, Run
+from benchmarks.chaos.shapes import Agent, Flow, Node
 
 CHANNEL = "line"
+ERRAND = Flow("errand", (Node("fetch", "call"),))
+"""The agent parks on it. It asks nothing, since a waiting run would let the next turn overtake."""
+_AGENT = Agent(((None, ERRAND),), session=True)
+_NODES = (Node("note", "call", updates=True), Node("chat", "agent", ("note",), updates=True, agent=_AGENT))
 
 _TOKEN = (
     '.flow_graph_kwargs | (.message | split(" ")[0]) as $n | {at: (.sender + "." + $n), v: ($n | tonumber), saw: []}'
@@ -23,18 +28,19 @@ FLOW: Object = {
             "kwargs": {"node": "note", "kind": "call"},
             "expr": f"{{token: ({_TOKEN})}}",
         },
+        {"id": "chat", "inputs": ["note"], **agent_node("chat", _AGENT, ".upstream_outputs.note")},
         {
             "id": "check",
             "type": "tool",
             "tool": "ask",
-            "inputs": ["note"],
+            "inputs": ["chat"],
             "condition": '.flow_graph_kwargs.message | endswith("asks")',
             "expr": ".flow_graph_kwargs | "
             + '{question: ("why " + .message), channel: .turn.conversation.channel, recipient: .sender}',
         },
     ],
     "return_expr": '["re", .flow_graph_kwargs.message, (.outputs.check.answer | values)] | join(" ")',
-    "state_bindings": {"note": binding("note", ".sender")},
+    "state_bindings": {node.id: binding(node.id, ".sender") for node in _NODES},
 }
 
 Role: TypeAlias = Literal["says", "asks", "answers"]
@@ -59,8 +65,11 @@ class Talk:
     @property
     def expected(self) -> Expected:
         """Of all its runs together, in order."""
-        calls = {f"{self.address}.{n}/note": n for n, role in enumerate(self.roles) if role != "answers"}
-        return Expected(calls=calls, updates={step: mixed(step, n) for step, n in calls.items()})
+        run = Run(FLOW["name"], self.address, Expected())
+        for number, role in enumerate(self.roles):
+            if role != "answers":
+                run.scope(_NODES, f"{self.address}.{number}", number)
+        return run.expected
 
 
 def draw_talk(random: Random, address: str) -> Talk:
