@@ -181,7 +181,7 @@ class Worker:
         if not self._listening.done():
             self._writer.write(frames.packed(None))
         try:
-            await asyncio.wait([self._listening], timeout=seconds)
+            await asyncio.wait([self._listening, self._status], timeout=seconds)
         finally:
             if not self._listening.done():
                 self.kill()

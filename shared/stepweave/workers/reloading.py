@@ -23,16 +23,21 @@ class Reloader:
         self._seen = self._stamps()
 
     async def follow(self, crew: Crew) -> None:
-        """A newer change ends a load that is under way, which might never have finished."""
+        """Waits until the files are still, so that it loads none that is half saved.
+
+        A newer change ends a load that is under way, which might never have finished.
+        """
         self._note(crew.code.texts)
         loading: asyncio.Task[None] | None = None
+        changed = False
         try:
             while True:
                 await asyncio.sleep(LOOK_SECONDS)
                 if (stamps := await asyncio.to_thread(self._stamps)) != self._seen:
-                    self._seen = stamps
+                    self._seen, changed = stamps, True
                     await _end(loading)
-                    loading = asyncio.create_task(self._reload())
+                elif changed:
+                    loading, changed = asyncio.create_task(self._reload()), False
         finally:
             await _end(loading)
 

@@ -31,7 +31,7 @@ def main() -> None:
     if (order := frames.receive(server)) is None:
         return
     sys.path[:], sys.stdout = order["path"], sys.stderr
-    logging.basicConfig(level=order["log_level"], format="%(message)s")
+    logging.basicConfig(level=order["log_level"], format="%(message)s", handlers=[worker.STDERR])
     sources = Sources(Path(order["file"]), order["texts"])
     if order["imports"]:
         tools = _imported(server, sources)

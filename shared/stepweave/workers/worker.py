@@ -17,6 +17,9 @@ from stepweave.tools.invoke import invoke_here
 from stepweave.tools.toolbox import Toolbox
 from stepweave.workers import ending, frames
 
+STDERR = logging.StreamHandler()
+"""Takes the template's log records. In a worker, the server takes its place."""
+
 
 class _Server(logging.Handler):
     """Takes replies, and also log records, so that those come out in the server's format."""
@@ -36,7 +39,7 @@ class _Server(logging.Handler):
             if os.getpid() == self._pid:
                 self.send("log", record.name, int(record.levelno), self.format(record))
             else:
-                print(self.format(record), file=sys.stderr)
+                STDERR.emit(record)
         except Exception:
             self.handleError(record)
 
@@ -44,7 +47,7 @@ class _Server(logging.Handler):
 def serve(line: socket.socket, load: Callable[[], Toolbox]) -> None:
     ending.die_with(line)
     server = _Server(line)
-    logging.root.handlers[:1] = [server]
+    logging.root.handlers = [server if handler is STDERR else handler for handler in logging.root.handlers]
     try:
         tools = load().tools
     except Invalid as error:
