@@ -14,6 +14,7 @@ from stepweave import ToolContext, ToolError, tool
 from stepweave.errors import Fault
 from stepweave.tools.invoke import invoke
 from stepweave.tools.watch import watched
+from support.driver import eventually
 
 
 class Receipt(BaseModel):
@@ -158,3 +159,31 @@ def test_an_exception_that_cannot_say_what_it_is_goes_by_its_name():
         raise Mute
 
     assert str(fault(failing)) == "Mute"
+
+
+def test_an_exit_in_a_child_task_fails_only_its_call():
+    async def leave():
+        sys.exit(3)
+
+    async def parent():
+        await asyncio.gather(leave())
+
+    assert fault(parent).type == "SystemExit"
+    assert call(lambda: asyncio.sleep(0, "awake")) == "awake"
+
+
+def test_other_calls_go_round_a_loop_that_is_blocked_past_a_timeout():
+    release, loops = threading.Event(), []
+
+    async def note(block: bool = False):
+        loops.append(asyncio.get_running_loop())
+        if block:
+            release.wait()
+
+    try:
+        assert fault(note, 0.5, block=True).kind == "timed_out"
+        call(note)
+    finally:
+        release.set()
+    assert loops[1] is not loops[0]
+    eventually(lambda: call(note) or loops[-1] is loops[0])

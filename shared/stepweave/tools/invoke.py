@@ -4,6 +4,7 @@ import inspect
 import json
 import logging
 import math
+import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
@@ -42,7 +43,7 @@ def invoke(
 
     Given `overran`, the tool runs on this thread if a `Watch` is over it.
     """
-    call = partial(_call, tool, arguments, context, seconds)
+    call = partial(_call, tool, arguments, context, time.monotonic() + seconds)
     if overran and (watch := Watch.current()):
         return _value(watch.call(seconds, partial(_caught, call), overran), tool.name, seconds)
     return within(seconds, tool.name, call)
@@ -50,13 +51,13 @@ def invoke(
 
 def invoke_here(tool: Tool[..., Any], arguments: Object, context: ToolContext) -> Json:
     """Calls the tool on this thread with no timeout, for a process that is killed when its time is up."""
-    return _value(_caught(partial(_call, tool, arguments, context, None)), tool.name, math.inf)
+    return _value(_caught(partial(_call, tool, arguments, context, math.inf)), tool.name, math.inf)
 
 
-def _call(tool: Tool[..., Any], arguments: Object, context: ToolContext | None, seconds: float | None) -> Json:
+def _call(tool: Tool[..., Any], arguments: Object, context: ToolContext | None, deadline: float) -> Json:
     result = tool.function(**tool.bind(arguments, context))  # Binding runs the user's validators.
     if inspect.isawaitable(result):
-        result = awaited(result, seconds)
+        result = awaited(result, deadline)
     return _as_json(tool.name, result)
 
 
