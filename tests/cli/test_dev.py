@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 
 from support.driver import eventually
-from support.flows import flow, tool_node
+from support.flows import ask_node, flow, tool_node
 
 
 def serve(project, *words):
@@ -89,3 +89,18 @@ def test_an_unreachable_database_is_named_without_its_password(project):
         done = project.run("dev", "--port", "0", code=1)
     assert "Check STEPWEAVE_DATABASE_URL" in done.stderr
     assert "hunter2" not in done.stderr
+
+
+def test_dev_reloads_tools_and_a_parked_run_goes_on_with_them(connected):
+    connected.env["STEPWEAVE_API_KEY"] = "key"
+    tools = "import stepweave\n@stepweave.tool\ndef greet():\n    return 'old'\n"
+    terminal, client = serve(connected, "--tools", connected.write("tools.py", tools))
+    with client:
+        client.headers["Authorization"] = "Bearer key"
+        client.post("babelfish/upload", json=flow([ask_node("q"), tool_node("a", "greet")], "q -> a", name="f"))
+        run = client.post("flows/f/runs", json={"wait_seconds": 25}).json()["id"]
+        connected.write("tools.py", tools.replace("old", "new") + "@stepweave.tool\ndef more(): ...\n")
+        terminal.expect("Reloaded the tools")
+        client.post("babelfish/upload", json=flow([tool_node("a", "more")])).raise_for_status()
+        client.post(f"asks/{client.get('asks').json()['items'][0]['id']}/answer", json={"answer": "hi"})
+        assert eventually(lambda: client.get(f"runs/{run}?wait_seconds=25").json()["result"]) == "new"

@@ -23,10 +23,11 @@ def task(
 
     `hops` gives the state that each further signal leads to.
     """
+    retries = {"retries.$": "$$.State.RetryCount"} if function == "tool" else {}
     state: State = {
         "Type": "Task",
         "Resource": PLACEHOLDER_PREFIX + function,
-        "Parameters": {**event, "cursor.$": "$"},
+        "Parameters": {**event, "cursor.$": "$", **retries},
         "Retry": [
             {"ErrorEquals": [Parked.__name__, Halted.__name__, Broken.__name__, *hops], "MaxAttempts": 0},
             {"ErrorEquals": ["States.ALL"], **_PERSIST},

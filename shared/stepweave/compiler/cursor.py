@@ -60,6 +60,8 @@ class Event(TypedDict):
     token: NotRequired[str]
     at: NotRequired[Station]
     """By default `tool`."""
+    retries: NotRequired[int]
+    """How often the task has been delivered before. Only the function that runs users' code is told."""
 
 
 class Signal(Exception):

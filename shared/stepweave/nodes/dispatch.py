@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import assert_never
 
@@ -11,7 +12,7 @@ from stepweave.errors import NotFound, Unavailable
 from stepweave.nodes import finish, lane, park, stretch
 from stepweave.nodes.pace import Pace
 from stepweave.runs import facts
-from stepweave.runs.services import Services
+from stepweave.runs.services import Redelivery, Services
 from stepweave.tools.watch import watched
 
 log = logging.getLogger(__name__)
@@ -19,6 +20,8 @@ log = logging.getLogger(__name__)
 
 def handle(services: Services, event: Event) -> Cursor:
     """Gives the next cursor. Raises a `Signal`, `Unavailable`, which the definition retries, or `Suspended`."""
+    if event.get("retries"):
+        services = replace(services, redelivery=Redelivery())
     return _guarded(event, partial(_handle, services, event))
 
 

@@ -1,7 +1,7 @@
 """Makes one attempt at a call of anything but `agent`, whose own tool calls come here too."""
 
 from stepweave.jsonio import Json
-from stepweave.nodes import remote
+from stepweave.nodes import remote, restarts
 from stepweave.nodes.attempt import OVERRAN, Attempt
 from stepweave.nodes.builtins import builtin
 from stepweave.nodes.visit import Visit
@@ -39,4 +39,9 @@ def _perform(attempt: Attempt) -> Json:
         raise unregistered(name)
     context = attempt.context if tool.takes_context else None
     overran = attempt.note_overrun if attempt.whole else None
-    return attempt.once(lambda: invoke(tool, attempt.arguments, context, attempt.seconds, overran))
+
+    def make() -> Json:
+        restarts.count_start(attempt)
+        return invoke(tool, attempt.arguments, context, attempt.seconds, overran)
+
+    return attempt.once(make)

@@ -208,7 +208,7 @@ class Interpreter:
                     return self._wait(strand, state)
                 case "Task":
                     self._count(strand, 3 if strand.retries else 5)
-                    event = paths.filled(state["Parameters"], strand.data)
+                    event = paths.filled(state["Parameters"], strand.data, {"State": {"RetryCount": strand.retries}})
                     return self._task(strand, partial(self._invoke, state["Resource"], event))
                 case "Choice":
                     self._count(strand, 2)

@@ -14,6 +14,14 @@ from stepweave.tools.secrets import Secrets, from_environment
 from stepweave.tools.toolbox import Toolbox
 
 
+@dataclass
+class Redelivery:
+    """Marks a task that is delivered again after an error."""
+
+    counted: bool = False
+    """Whether it has counted the start of a call."""
+
+
 @dataclass(frozen=True)
 class Services:
     db: Database
@@ -25,6 +33,8 @@ class Services:
     clock: Callable[[], float] = time.time
     mocks: Mocks | None = None
     """Only in a flow test."""
+    redelivery: Redelivery | None = None
+    """Only in the copy that such a task works with."""
     values: Memo = field(default_factory=lambda: Memo(12_000_000))
     """Runs' inputs, finished outputs and other facts that cannot change, by the size of their JSON."""
     versions: Memo = field(default_factory=lambda: Memo(8_000_000))
