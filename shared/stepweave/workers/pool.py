@@ -5,13 +5,13 @@ import logging
 import os
 import resource
 import threading
-from collections.abc import Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from stepweave import jsonio, limits
 from stepweave.calls import Call
@@ -26,6 +26,8 @@ from stepweave.workers.processes import CannotLoad, Code, Died, Worker
 from stepweave.workers.reloading import Reloader
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 _STARTING = 4
 """How many workers start at once for bulk work. Meanwhile, quick calls are served by the workers that there are."""
@@ -98,7 +100,7 @@ class Pool:
         self._thread.join()
         self._loop.close()
 
-    def _soon(self, work: Any, *arguments: Any) -> bool:
+    def _soon(self, work: Callable[..., None], *arguments: Any) -> bool:
         with self._closing:
             if not self._closed:
                 self._loop.call_soon_threadsafe(work, *arguments)
@@ -125,7 +127,7 @@ class Pool:
         finally:
             await crew.close()
 
-    def _chore(self, work: Coroutine[Any, Any, Any]) -> "asyncio.Task[Any]":
+    def _chore(self, work: Coroutine[Any, Any, T]) -> "asyncio.Task[T]":
         self._chores.add(task := asyncio.create_task(work))
         task.add_done_callback(self._chores.discard)
         return task

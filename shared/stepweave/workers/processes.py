@@ -180,8 +180,9 @@ class Worker:
         """Lets it finish its threads and flush its files. What its finished calls have started lives on."""
         if not self._listening.done():
             self._writer.write(frames.packed(None))
+        ends: list[asyncio.Future[Any]] = [self._listening, self._status]
         try:
-            await asyncio.wait([self._listening, self._status], timeout=seconds)
+            await asyncio.wait(ends, timeout=seconds)
         finally:
             if not self._listening.done():
                 self.kill()
