@@ -19,14 +19,14 @@ _DEPTH = 64
 _NO_KEYS: Reads = {}
 
 # Builtins that see their input only through their arguments.
-_BLIND = {"empty/0", "now/0", "env/0", "nan/0", "infinite/0", "builtins/0", "error/1", "add/1", "pow/2"}
-_BLIND |= {"range/1", "range/2", "range/3", "fmin/2", "fmax/2", "isempty/1", "IN/2"}
+BLIND = {"empty/0", "now/0", "env/0", "nan/0", "infinite/0", "builtins/0", "error/1", "add/1", "pow/2"}
+BLIND |= {"range/1", "range/2", "range/3", "fmin/2", "fmax/2", "isempty/1", "IN/2"}
 # Builtins that give some of the outputs of their last argument.
-_PICKING = {"first/1", "last/1", "limit/2", "nth/2", "skip/2"}
+PICKING = {"first/1", "last/1", "limit/2", "nth/2", "skip/2"}
 # Builtins that give their input or nothing, by its type.
 _FILTERS = {"values/0", "nulls/0", "objects/0", "arrays/0", "strings/0", "numbers/0", "booleans/0", "debug/0"}
 # Builtins that run their argument as a path.
-_PATHS = {"path/1", "del/1", "pick/1", "_assign/2", "_modify/2"}
+PATHS = {"path/1", "del/1", "pick/1", "_assign/2", "_modify/2"}
 
 
 class _Unsure(Exception):
@@ -55,16 +55,35 @@ class _Function:
     read_wholly: bool = False
 
 
-@lru_cache(maxsize=4096)
+@dataclass(frozen=True)
+class Demand:
+    input: Reads
+    variables: Mapping[str, Reads]
+
+
 def reads(text: str) -> Reads:
     """What `prune` must keep of the input for the text to behave the same. Shared between callers: do not change it."""
+    found = reads_with(text, ())
+    return found.input if found else None
+
+
+@lru_cache(maxsize=4096)
+def reads_with(text: str, names: tuple[str, ...]) -> Demand | None:
+    """Returns what the text reads of its input and of the named variables, or None if that cannot be told."""
     tree = parse(text)
     if tree is None:
         return None
+    variables = {name: _Variable() for name in names}
     try:
-        return _Analysis().need(tree, None, _Scope({}, {}))
+        needed = _Analysis().need(tree, None, _Scope(variables, {}))
     except (_Unsure, RecursionError):
         return None
+    return Demand(needed, {name: variable.wanted for name, variable in variables.items()})
+
+
+def is_operator(name: str) -> bool:
+    """Tells whether jq's own syntax may call a function: `+` is `_plus`, and an interpolation is `format`."""
+    return name.startswith("_") or name == "format"
 
 
 class _Analysis:
@@ -187,13 +206,13 @@ class _Analysis:
                 return self.need(source, self.need(condition, _NO_KEYS, scope), scope)
         if signature in _FILTERS:
             return wanted
-        if signature in _PICKING:
+        if signature in PICKING:
             return merge(self._each(arguments[:-1], None, scope), self.need(arguments[-1], wanted, scope))
-        if signature in _PATHS:
+        if signature in PATHS:
             self._whole(arguments, scope)
             return None
         needed = self._each(arguments, None, scope)
-        return needed if signature in _BLIND or is_state_call(signature) else None
+        return needed if signature in BLIND or is_state_call(signature) else None
 
     def _charge(self, demand: Reads, depth: int = 0) -> None:
         self._steps += 1
@@ -204,8 +223,7 @@ class _Analysis:
 
 
 def _define(name: str, parameters: list[str], body: Tree, scope: _Scope) -> _Scope:
-    # jq's own syntax calls these: `+` is `_plus`, and an interpolation is `format`.
-    if any(word.lstrip("$").startswith("_") or word == "format" for word in (name, *parameters)):
+    if any(is_operator(word.lstrip("$")) for word in (name, *parameters)):
         raise _Unsure
     if len({parameter.lstrip("$") for parameter in parameters}) < len(parameters):
         raise _Unsure

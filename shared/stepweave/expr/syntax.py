@@ -34,8 +34,21 @@ def parse(text: str) -> Tree | None:
     # Imported late: purejq loads its whole evaluator.
     from stepweave.expr import grammar
 
-    code = None if UNREADABLE.search(text) else _without_comments(text)
-    return None if code is None else grammar.tree(code)
+    scanned = _scan(text)
+    return scanned and grammar.tree(scanned[0])
+
+
+def located(text: str) -> tuple[Tree, dict[int, tuple[int, int]]] | None:
+    """Returns a tree, and by `id` the start and end in the text of its brackets, calls and comparisons."""
+    from stepweave.expr import grammar
+
+    scanned = _scan(text)
+    return scanned and grammar.located(*scanned)
+
+
+def blanked(text: str) -> str:
+    """Returns spaces in place of all but the line ends."""
+    return re.sub(".", " ", text)
 
 
 def operands(tree: Tree, tag: str) -> list[Tree]:
@@ -50,8 +63,14 @@ def operands(tree: Tree, tag: str) -> list[Tree]:
     return found
 
 
-def _without_comments(text: str) -> str | None:
-    """The text as purejq's lexer should see it, or None if that lexer would split it differently from jq's."""
+def _scan(text: str) -> tuple[str, list[int]] | None:
+    """Returns the text with its comments blanked, and where each interpolation starts.
+
+    Returns None if purejq's lexer would split the text differently from jq's.
+    """
+    if UNREADABLE.search(text):
+        return None
+    interpolations: list[int] = []
     pieces: list[str] = []
     opened: list[str] = []
     strings = position = 0
@@ -69,10 +88,11 @@ def _without_comments(text: str) -> str | None:
             strings += 1
         elif piece == ("\\(" if in_string else "("):
             opened.append("(")
+            interpolations += [position] if in_string else []
         elif piece == ")" and opened and not in_string:
             opened.pop()
         # purejq loses its place in a third level of strings, and takes `1.e2` for a field of 1.
         if strings > 2 or (match.lastgroup == "number" and text.startswith(".", position)):
             return None
-        pieces.append(" " if match.lastgroup == "comment" else piece)
-    return "".join(pieces)
+        pieces.append(blanked(piece) if match.lastgroup == "comment" else piece)
+    return "".join(pieces), interpolations

@@ -1,6 +1,7 @@
 """Evaluates a node's expressions, loading only the parts of the envelope that each one reads."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import TypeAlias
 
 from stepweave import expr, jsonio
@@ -76,13 +77,12 @@ class Envelope:
 
         By default they are the node's states, as it sees them.
         """
-        reads = expr.reads(text)
-        pruned = expr.prune(data(reads), reads)
+        text, pruned, variables = expr.narrow(text, data(expr.reads(text)), variables)
         try:
             if expr.state_calls(text):
                 reach = self.memory.mint.reach(self.owner) if reach is None else reach
                 text, attached = programs.with_prelude(text, reach, record_of or self.memory.record)
-                variables = (variables or {}) | attached
+                variables |= attached
             return expr.evaluate(text, pruned, variables)
         except Invalid as error:
             raise self.bad(slot, f"cannot be evaluated. {error}") from None
@@ -149,10 +149,11 @@ def flow_envelope(visit: Visit) -> Envelope:
 
 def iterate(visit: Visit, loop: Place, index: int, item: Part, reads: Reads, *, prior: int) -> Json:
     """`.iterate` for one iteration, of which `prior` earlier ones have ended."""
+    results = expr.LazyList(prior, partial(stored.some_results, visit.services, visit.graph, loop))
     parts: dict[str, Part] = {
         "item": item,
         "iteration": lambda _: index,
-        "prior_outputs": lambda _: stored.results(visit.services, visit.graph, loop, prior),
+        "prior_outputs": lambda _: results[:] if reads is None else results,
         "parent": lambda reads: iterate_at(visit, loop.path, reads),
     }
     return _assembled(parts, reads)

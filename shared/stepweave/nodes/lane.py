@@ -15,7 +15,7 @@ from stepweave.nodes.loop import body_envelope
 from stepweave.nodes.outcome import Outcome, record_item_quietly, record_under_lock
 from stepweave.nodes.pace import Pace
 from stepweave.nodes.visit import Visit
-from stepweave.runs import ending, lanes
+from stepweave.runs import ending, lanes, tally
 from stepweave.runs.change import changing
 from stepweave.runs.failure import Failure
 from stepweave.runs.journal import ABSENT
@@ -57,6 +57,9 @@ def _map_item(visit: Visit, loop: Place, index: int, *, retire: bool) -> tuple[i
             row = record_item_quietly(visit, outcome, loop, index)
         if row is None:
             record_under_lock(visit, outcome)
+        elif tally.is_over(row.total):
+            with changing(services, loop.run) as commit:
+                tally.stop(commit, loop)
         elif row.next is not None:
             stored.item(services, loop, row.next, row.value)
             claimed.append(row.next)

@@ -13,7 +13,7 @@ from stepweave.flow.model import Object
 from stepweave.jsonio import Json
 from stepweave.nodes.envelope import storable
 from stepweave.nodes.visit import Moved, Visit
-from stepweave.runs import ending
+from stepweave.runs import ending, tally
 from stepweave.runs.commit import Commit
 from stepweave.runs.journal import ABSENT, Entry
 from stepweave.runs.place import Place
@@ -61,7 +61,7 @@ def record_item_quietly(visit: Visit, outcome: Outcome, loop: Place, index: int)
     def write(items: list[Object]) -> list[Row]:
         first = {item["index"]: item for item in reversed(items)}  # An item can be delivered twice.
         text = jsonio.dumps([first[index] for index in sorted(first)])  # Rows are locked in this order.
-        rows = {row.index: row for row in db.all("journal.end_items_quietly", **at, items=text)}
+        rows = {row.index: row for row in db.all("journal.end_items_quietly", **at, **tally.COUNTING, items=text)}
         return [rows.pop(item["index"], None) for item in items]
 
     started = visit.values["started"]

@@ -1,17 +1,20 @@
 """Reads a run's values. A finished value never changes, so each is fetched and parsed once per process."""
 
 from collections.abc import Callable, Hashable
+from itertools import groupby
 
 from stepweave import jsonio, limits
-from stepweave.errors import Fault
 from stepweave.flow.graph import Graph
 from stepweave.flow.model import Object
 from stepweave.jsonio import Json
 from stepweave.memo import MISSING
-from stepweave.runs import journal
+from stepweave.runs import journal, tally
 from stepweave.runs.journal import Release
 from stepweave.runs.place import Place
 from stepweave.runs.services import Services
+
+_FEW = 100
+"""More results than this, from the first on, are kept as one list that the next iteration extends."""
 
 
 def run_input(services: Services, run: str) -> Json:
@@ -61,9 +64,24 @@ def results(services: Services, graph: Graph, loop: Place, count: int) -> list[J
     else:
         found, size = _all_results(services, ends, loop, count)
     if size > limits.RESULTS_BYTES:
-        raise _too_large(loop)
+        raise tally.too_large(loop).fault()
     services.values.put(("results", loop, count), (found, size), size + 8 * count)
     return found
+
+
+def some_results(services: Services, graph: Graph, loop: Place, indices: range) -> list[Json]:
+    """Returns the results of a range of iterations that have ended, and reads no others."""
+    if indices.start == 0 and len(indices) > _FEW:
+        return results(services, graph, loop, len(indices))
+    ends = graph.ends[loop.node]
+    found = {index: services.values.get(("result", loop, index)) for index in indices}
+    if unread := [index for index, value in found.items() if value is MISSING]:
+        rows = services.db.all("results.of_iterations", run=loop.run, loop=loop.key, indices=unread, nodes=ends)
+        for index, own in groupby(rows, lambda row: row.index):
+            texts = {row.node: row.output for row in own if row.node}
+            found[index] = end_result(ends, {node: jsonio.loads(text) for node, text in texts.items()})
+            services.values.put(("result", loop, index), found[index], sum(map(len, texts.values())))
+    return list(found.values())
 
 
 def _all_results(services: Services, ends: list[str], loop: Place, count: int) -> tuple[list[Json], int]:
@@ -71,17 +89,12 @@ def _all_results(services: Services, ends: list[str], loop: Place, count: int) -
         "journal.iteration_outputs", run=loop.run, under=loop.under, nodes=ends, most=limits.RESULTS_BYTES
     )
     if rows and rows[0].output is None:
-        raise _too_large(loop)
+        raise tally.too_large(loop).fault()
     by_path: dict[str, Object] = {}
     for row in rows:
         by_path.setdefault(row.path, {})[row.node] = jsonio.loads(row.output)
     found = [end_result(ends, by_path.get(loop.iteration(index), {})) for index in range(count)]
     return found, sum(len(row.output) for row in rows)
-
-
-def _too_large(loop: Place) -> Fault:
-    most = limits.RESULTS_BYTES // 1_000_000
-    return Fault(f'Node "{loop.node}": its iterations\' results together pass the limit of {most} MB.', "limit")
 
 
 def _cached(services: Services, key: Hashable, fetch: Callable[[], str]) -> Json:

@@ -14,7 +14,7 @@ from stepweave.db.session import Row
 from stepweave.flow.model import Iterating
 from stepweave.ids import derived_id
 from stepweave.jsonio import Json
-from stepweave.runs import parks
+from stepweave.runs import parks, tally
 from stepweave.runs.backend import Start
 from stepweave.runs.commit import Commit
 from stepweave.runs.place import Place
@@ -34,9 +34,16 @@ def finish_item(commit: Commit, loop: Place, index: int, *, retire: bool) -> int
     """Returns the item that the lane holds afterwards. Repeating the call gives the same answer, or a later one."""
     at = {"run": loop.run, "loop": loop.key}
     item = commit.db.one("items.get", **at, index=index)
-    if not commit.db.one("items.set_state", **at, index=index, state="done"):
+    ends = commit.plan(loop.run).graph.ends[loop.node]
+    done = commit.db.one(
+        "results.finish_item", **at, index=index, path=loop.iteration(index), nodes=ends, **tally.COUNTING
+    )
+    if not done:
         held = commit.db.one("items.held_by", **at, lane=item.lane)
         return int(held.index) if held else None
+    if tally.is_over(done.total):
+        tally.stop(commit, loop)
+        return None
 
     following = commit.db.one("items.next_todo", **at, most=1)
     left = None if following else standing(commit, loop)

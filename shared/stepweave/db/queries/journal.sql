@@ -103,7 +103,7 @@ RETURNING id;
 
 -- name: end_items_quietly
 -- `end_quietly` for some items of one map, which also hands their lanes the next items while there are any.
--- An item that is not recorded gives no row.
+-- An item that is not recorded gives no row. Those that hand over are counted as in `results.finish_item`.
 WITH run AS (
     SELECT id FROM stepweave.runs
     WHERE id = %(run)s AND (SELECT pg_advisory_xact_lock_shared(hashtextextended(%(root)s, 0)) IS NOT NULL)
@@ -119,7 +119,8 @@ WITH run AS (
         SELECT state FROM stepweave.items WHERE items.run = run.id AND loop = %(loop)s AND index = ended.index
         FOR NO KEY UPDATE
     ) ON CONFLICT DO NOTHING
-    RETURNING run, path, node, status, substr(path, length(%(loop)s) + 2)::integer AS index
+    RETURNING run, path, node, status, substr(path, length(%(loop)s) + 2)::integer AS index,
+              octet_length(output) AS bytes
 ), event AS (
     INSERT INTO stepweave.events (run, type, path, node) SELECT run, 'node_' || status, path, node FROM entry
 ), next AS (
@@ -139,8 +140,19 @@ WITH run AS (
     SET state = 'running', (lane, execution) = (SELECT lane, execution FROM handed WHERE next = items.index)
     WHERE run = %(run)s AND loop = %(loop)s AND index = ANY(ARRAY(SELECT next FROM handed))
     RETURNING index, value
+), counted AS (
+    INSERT INTO stepweave.result_bytes (run, loop, shard, bytes)
+    SELECT %(run)s, %(loop)s, mod(min(lane), %(shards)s), sum(bytes) FROM entry JOIN done USING (index)
+    WHERE bytes > %(small)s HAVING count(*) > 0
+    ON CONFLICT (run, loop, shard) DO UPDATE SET bytes = result_bytes.bytes + excluded.bytes
+    RETURNING shard, bytes
 )
-SELECT entry.index, handed.next, (SELECT value FROM claimed WHERE claimed.index = handed.next) AS value
+SELECT entry.index, handed.next, (SELECT value FROM claimed WHERE claimed.index = handed.next) AS value, (
+    SELECT bytes + (
+        SELECT coalesce(sum(bytes), 0) FROM stepweave.result_bytes
+        WHERE run = %(run)s AND loop = %(loop)s AND shard <> counted.shard
+    ) FROM counted
+) AS total
 FROM entry LEFT JOIN handed USING (index);
 
 -- name: keep_late_result
