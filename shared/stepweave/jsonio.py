@@ -12,6 +12,7 @@ from stepweave.errors import Invalid, TooLarge
 Json: TypeAlias = Any
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+_CONTAINERS = (dict, list, tuple)
 
 
 def encode(value: Json) -> bytes:
@@ -28,8 +29,8 @@ def loads(text: str | None) -> Json:
     return None if text is None else json.loads(text)
 
 
-def dumps_within_limits(value: Json, what: str) -> str:
-    """The text of a user's value, or a refusal that names `what`."""
+def dumps_within_limits(value: Json, what: str, *, shallow: bool = False) -> str:
+    """The text of a user's value, or a refusal that names `what`. `shallow` says that its nesting is known to fit."""
     try:
         data = encode(value)
     except RecursionError:
@@ -37,7 +38,7 @@ def dumps_within_limits(value: Json, what: str) -> str:
     except (TypeError, ValueError) as error:
         raise Invalid(f"{what} is not JSON: {error}.") from None
     _check_size(len(data), what)
-    if len(data) > 2 * limits.NESTING:
+    if not shallow and len(data) > 2 * limits.NESTING:
         _check_nesting(value, what)
     return data.decode()
 
@@ -73,6 +74,20 @@ def same(one: Json, other: Json) -> bool:
     if isinstance(one, list) and isinstance(other, list):
         return len(one) == len(other) and all(map(same, one, other))
     return isinstance(one, bool) == isinstance(other, bool) and bool(one == other)
+
+
+def nests_within(value: Json, levels: int) -> bool:
+    level = [value] if isinstance(value, _CONTAINERS) else []
+    for _ in range(levels):
+        if not level:
+            break
+        level = [
+            member
+            for container in level
+            for member in (container.values() if isinstance(container, dict) else container)
+            if isinstance(member, _CONTAINERS)
+        ]
+    return not level
 
 
 def type_name(value: Json) -> str:
@@ -130,17 +145,7 @@ def _check_size(size: int, what: str) -> None:
 
 
 def _check_nesting(value: Json, what: str) -> None:
-    level = [value] if isinstance(value, dict | list | tuple) else []
-    for _ in range(limits.NESTING):
-        if not level:
-            return
-        level = [
-            member
-            for container in level
-            for member in (container.values() if isinstance(container, dict) else container)
-            if isinstance(member, dict | list | tuple)
-        ]
-    if level:
+    if not nests_within(value, limits.NESTING):
         raise _too_deep(what)
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from stepweave import Conflict, Invalid, NotFound
 from stepweave.settings import Settings
-from stepweave.states import declaring, reading, upkeep
+from stepweave.states import declaring, indexing, reading, upkeep
 from stepweave.states.model import Subject
 from support.flows import flow, fresh_name, transform
 from support.states import TALLY, State, declaration, subject
@@ -218,3 +218,42 @@ def test_a_new_schema_is_checked_against_records_larger_than_a_batch(state, monk
         state.put({"n": n}, f"key{n}")
     with pytest.raises(Conflict, match="key3"):
         state.engine.states.declare(state.name, declaration({"properties": {"n": {"maximum": 2}}}))
+
+
+def test_large_records_are_found_whether_or_not_they_are_indexed_yet(state):
+    keys, pad = [f"k{n:02}" for n in range(indexing.MOST_POSTPONED + 3)], "x" * indexing.LARGE
+
+    def found(**contains):
+        return [one.subject["key"] for one in state.engine.states.search(state.name, contains=contains)]
+
+    def postponed():
+        query = "SELECT key FROM stepweave.records WHERE state = %s AND searchable = 'null' ORDER BY key"
+        return [row.key for row in state.engine.sql(query, state.name)]
+
+    for n, key in enumerate(keys):
+        state.put({"n": n, "log": ["all", pad]}, key)
+    state.put({"n": 99, "log": ["\0", pad]}, "odd")
+    assert (found(log=["all"]), found(n=0), found(n=5), found(n=99)) == (keys, ["k00"], ["k05"], ["odd"])
+    assert postponed() == keys[3:]
+
+    state.apply(put(["n"], -1), key="k00")
+    state.apply(put(["log"], []), key="k05")
+    assert (found(n=0), found(n=-1), found(n=5)) == ([], ["k00"], ["k05"])
+    assert postponed() == ["k00", "k04", *keys[6:]]
+
+    name = state.engine.upload(flow([transform("a", "1")])).name
+    for key in keys[:4]:
+        state.bind(name, "a", {"jq": '[{op: "set", path: ["n"], value: 7000}]'}, key=key)
+        state.engine.succeeded(name)
+    assert (found(n=7000), len(postponed())) == (keys[:4], indexing.MOST_POSTPONED)
+
+
+@pytest.mark.parametrize("op", ["set", "set_by_key", "set_by_key_each"])
+def test_an_op_can_nest_a_record_to_the_limit_and_no_further(local_engine, op):
+    state = State(local_engine, {"type": "object"})
+    item = {"id": 1, "deep": [[]]}
+    value, below = {"set": (item, 3), "set_by_key": (item, 4), "set_by_key_each": ({"a": [item]}, 5)}[op]
+    given = {"op": op, "value": value} | ({} if op == "set" else {"key_field": "id"})
+    assert state.apply(given | {"path": ["a"] * (128 - below)}).seq == 1
+    with pytest.raises(Invalid, match="nests deeper"):
+        state.apply(given | {"path": ["b"] * (129 - below)})

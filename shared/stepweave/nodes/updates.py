@@ -82,6 +82,7 @@ class _Update:
             elif batch:
                 op_id = self._op_id if self.planned else self._evaluate_op_id()
                 written, touched = record.apply(batch, self._author(), op_id)
+                commit.afterwards.append(record.catch_up)
                 report(
                     seq=written.seq,
                     applied=written.applied,

@@ -39,6 +39,8 @@ def changing(services: Services, run: str) -> Iterator[Commit]:
     for changed in commit.noticed:
         services.backend.notice(changed, commit.state(changed).status)
     outbox.send(services, letters)
+    for upkeep in commit.afterwards:
+        upkeep()
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """One transaction on a run's tree: what it has read, what it has changed, and what must be sent after it."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Literal, TypeAlias, Unpack
 
@@ -55,6 +55,8 @@ class Commit:
         self.noticed: set[str] = set()
         self.frees_budget = False
         """Whether cancelled nodes may have reservations to give back."""
+        self.afterwards: list[Callable[[], None]] = []
+        """Upkeep that needs no lock, and may be lost."""
         self._states: dict[str, RunState] = {}
         self._entries: dict[Place, Entry] = {}
 

@@ -104,7 +104,7 @@ class Definition:
         )
 
     def misfit(self, data: Json, text: str) -> str | None:
-        return misfit(untraced(data) if TRACE in text else data, self.schema)
+        return misfit(untraced(text) if TRACE in text else data, self.schema)
 
     def require_kind(self, subject: Subject) -> None:
         if subject.kind not in (kinds := self.declaration.subject_kinds):

@@ -1,5 +1,6 @@
 """Reads a batch of ops, and applies it to a document without changing that."""
 
+import json
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -98,10 +99,14 @@ def value_at(value: Json, path: Path) -> Json:
     return value
 
 
-def untraced(value: Json) -> Json:
-    if isinstance(value, dict):
-        return {key: untraced(member) for key, member in value.items() if key != TRACE}
-    return [untraced(member) for member in value] if isinstance(value, list) else value
+def untraced(text: str) -> Json:
+    """Reads a stored document without its traces."""
+    return json.loads(text, object_hook=_without_trace)
+
+
+def _without_trace(members: Object) -> Object:
+    members.pop(TRACE, None)
+    return members
 
 
 def _same(stored: Json, expected: Json) -> bool:

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 
-from stepweave import etags, jsonio
+from stepweave import etags, jsonio, limits
 from stepweave.db.session import Queries
 from stepweave.errors import Invalid
 from stepweave.flow.model import Object
 from stepweave.ids import derived_id
 from stepweave.jsonio import Json
 from stepweave.runs.services import Services
-from stepweave.states import catalog, ops, renames
+from stepweave.states import catalog, indexing, ops, renames
 from stepweave.states.definition import Definition
 from stepweave.states.model import FLOW_TARGET, NAME, Path, Subject
 from stepweave.states.ops import TRACE, Op
@@ -69,6 +69,12 @@ class Locked:
         self.subject = Subject(*jsonio.loads(row.survivor)) if row.survivor else subject
         self.definition.require_kind(self.subject)
         self.id, self._folded = self.subject.id(state), bool(row.survivor)
+        self.unindexed = False
+        """A write has left the record out of the index. Call `catch_up` after the commit."""
+
+    def catch_up(self) -> None:
+        if self.unindexed:
+            indexing.catch_up(self._services.db, self.definition.name)
 
     def read(self) -> tuple[Object, int]:
         """Gives the document, which must not be changed, and its `seq`."""
@@ -100,18 +106,23 @@ class Locked:
         self.definition.regimes.require_composing(batch)
         trace = self._trace(author)
         done = ops.apply(before, batch, lambda at, value: value | trace if self.definition.traces(at) else value)
-        seq = self.store(done.data, [op.path for op in done.written], author) if done.written else seq
+        if done.written:
+            # What was stored fits. An op puts its value and a trace at most two levels below its path.
+            shallow = all(jsonio.nests_within([op.value, trace], limits.NESTING - len(op.path) - 2) for op in batch)
+            seq = self.store(done.data, [op.path for op in done.written], author, shallow=shallow)
         if key:
             self._db.all("records.use_op_id", id=self.id, op_id=key, state=self.definition.name)
         return Written(True, done.data, seq, [SkippedOp(op.op, list(op.path)) for op in done.skipped]), done.written
 
-    def store(self, data: Json, paths: Sequence[Path], author: Author) -> int:
+    def store(self, data: Json, paths: Sequence[Path], author: Author, *, shallow: bool = False) -> int:
         if not isinstance(data, dict):
             raise Invalid(f"A record is an object, not {jsonio.type_name(data)}.")
-        text = jsonio.dumps_within_limits(data, "The record")
+        text = jsonio.dumps_within_limits(data, "The record", shallow=shallow)
         if problem := self.definition.misfit(data, text):
             raise Invalid(f'The record would not fit the schema of "{self.definition.name}": {problem}.')
         plain = searchable(text)
+        if plain == text and len(text) > indexing.LARGE:
+            plain, self.unindexed = indexing.POSTPONED, True
         row = self._db.one(
             "records.write",
             id=self.id,
@@ -151,7 +162,9 @@ def apply(
     with services.db.transaction() as db:
         record = Locked(services, db, state, subject)
         record.require(if_match)
-        return record.apply(parsed, author, op_id)[0]
+        written = record.apply(parsed, author, op_id)[0]
+    record.catch_up()
+    return written
 
 
 def put(
@@ -161,4 +174,6 @@ def put(
     with services.db.transaction() as db:
         record = Locked(services, db, state, subject)
         record.require(if_match)
-        return Written(True, data, record.store(data, [()], author), [])
+        seq = record.store(data, [()], author)
+    record.catch_up()
+    return Written(True, data, seq, [])

@@ -54,6 +54,7 @@ def fold(
             seq = survivor.store(data := data | added, [(key,) for key in added], author)
         names = {"subject": jsonio.dumps(subject), "survivor": jsonio.dumps(survivor.subject)}
         db.all("records.fold", state=state, source=source.id, record=survivor.id, **names)
+    survivor.catch_up()
     return Written(True, data, seq, [])
 
 

@@ -27,6 +27,15 @@ WITH record AS (
 INSERT INTO stepweave.writes (record, seq, at, consumer, node, run, paths)
 SELECT id, seq, updated_at, %(consumer)s, %(node)s, %(run)s, %(paths)s FROM record RETURNING seq;
 
+-- name: index_postponed
+-- All but the latest. One that is being written is about to be the latest.
+UPDATE stepweave.records SET searchable = NULL WHERE id = ANY(ARRAY(
+    SELECT id FROM stepweave.records WHERE searchable = 'null' AND id = ANY(ARRAY(
+        SELECT id FROM stepweave.records WHERE state = %(state)s AND searchable = 'null'
+        ORDER BY updated_at DESC OFFSET %(keep)s
+    )) FOR NO KEY UPDATE SKIP LOCKED
+));
+
 -- name: use_op_id
 INSERT INTO stepweave.op_ids (record, op_id, state) VALUES (%(id)s, %(op_id)s, %(state)s);
 
@@ -47,9 +56,12 @@ WHERE state = %(state)s AND (key, id) > (%(after_key)s, %(after_id)s)
 ORDER BY key, id LIMIT %(limit)s;
 
 -- name: search
--- `list`, of the records that the index on their content finds.
+-- `list`, of the records that the index on their content finds, and of the few that are not in it.
 WITH found AS MATERIALIZED (
     SELECT id FROM stepweave.records WHERE coalesce(searchable, data)::jsonb @> %(contains)s::jsonb
+    UNION ALL
+    SELECT id FROM (SELECT id, data FROM stepweave.records WHERE state = %(state)s AND searchable = 'null' OFFSET 0) AS few
+    WHERE data::jsonb @> %(contains)s::jsonb
 )
 SELECT id, target_kind, target_name, kind, key, seq, updated_at,
        CASE WHEN octet_length(data) <= %(most)s THEN data END AS data
