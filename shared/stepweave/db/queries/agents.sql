@@ -47,13 +47,13 @@ SELECT cost_usd FROM stepweave.spending WHERE root = %(root)s;
 WITH RECURSIVE tree AS (
     SELECT id, NULL::text COLLATE "C" AS under FROM stepweave.runs WHERE id = %(run)s
     UNION ALL
-    SELECT runs.id, coalesce(under, nullif(split_part(parent_path, ':', 1), ''), parent_node)
-    FROM stepweave.runs JOIN tree ON runs.parent = tree.id
+    SELECT child.id, coalesce(under, nullif(split_part(parent_path, ':', 1), ''), parent_node)
+    FROM tree, LATERAL (SELECT * FROM stepweave.runs WHERE parent = tree.id OFFSET 0) AS child
 )
 SELECT coalesce(under, nullif(split_part(path, ':', 1), ''), node) AS node,
        sum(input_tokens)::bigint AS input_tokens, sum(output_tokens)::bigint AS output_tokens,
        CASE WHEN count(*) = count(cost_usd) THEN sum(cost_usd) END AS cost_usd
-FROM tree JOIN stepweave.agent_steps ON run = tree.id WHERE kind = 'model' GROUP BY 1;
+FROM tree, LATERAL (SELECT * FROM stepweave.agent_steps WHERE run = tree.id AND kind = 'model' OFFSET 0) AS step GROUP BY 1;
 
 -- name: calls
 SELECT id, path, node, attempt, kind, name, input_tokens, output_tokens, cost_usd, started_at, ended_at,

@@ -85,9 +85,9 @@ WHERE id IN (SELECT conversation FROM withdrawn) AND EXISTS (
 WITH RECURSIVE tree AS (
     SELECT id FROM stepweave.runs WHERE id = %(run)s
     UNION ALL
-    SELECT runs.id FROM stepweave.runs JOIN tree ON runs.parent = tree.id
+    SELECT child.id FROM tree, LATERAL (SELECT id FROM stepweave.runs WHERE parent = tree.id OFFSET 0) AS child
 )
-SELECT asks.* FROM stepweave.asks JOIN tree ON asks.run = tree.id
+SELECT asks.* FROM tree, LATERAL (SELECT * FROM stepweave.asks WHERE run = tree.id OFFSET 0) AS asks
 WHERE asks.id > %(after)s AND status = coalesce(%(status)s, status) AND (NOT %(inbox)s OR conversation IS NULL)
 ORDER BY asks.id LIMIT %(limit)s;
 

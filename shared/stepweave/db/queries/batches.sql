@@ -32,8 +32,10 @@ WHERE id = %(id)s AND status = %(status)s AND changed_at = %(changed_at)s RETURN
 
 -- name: wanted
 -- The requests whose nodes still wait for them.
-SELECT id, body FROM stepweave.batch_requests JOIN stepweave.journal USING (run, path, node)
-WHERE batch = %(batch)s AND park = 'batch' ORDER BY id;
+SELECT id, body FROM stepweave.batch_requests AS request
+WHERE batch = %(batch)s AND 'batch' = (
+    SELECT park FROM stepweave.journal WHERE run = request.run AND path = request.path AND node = request.node
+) ORDER BY id;
 
 -- name: is_wanted
 SELECT id FROM stepweave.batch_requests JOIN stepweave.journal USING (run, path, node)

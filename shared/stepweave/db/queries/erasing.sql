@@ -34,17 +34,19 @@ WITH linked (run) AS (
         WHERE subjects IS NOT NULL AND jsonb_path_query_array(subjects::jsonb, '$.*.*[3]') ?| %(keys)s::text[]
 )
 SELECT DISTINCT top.origin COLLATE "C" AS origin
-FROM linked JOIN stepweave.runs ON runs.id = linked.run JOIN stepweave.runs AS top ON top.id = runs.root
+FROM linked, LATERAL (
+    SELECT origin FROM stepweave.runs WHERE id = (SELECT root FROM stepweave.runs WHERE id = linked.run) OFFSET 0
+) AS top
 WHERE top.origin COLLATE "C" > %(after)s ORDER BY 1 LIMIT 2000;
 
 -- name: runs
 WITH RECURSIVE family (id) AS (
     SELECT id FROM stepweave.runs
     WHERE parent IS NULL AND (id = %(origin)s OR (origin = %(origin)s AND origin <> id))
-    UNION ALL SELECT runs.id FROM family JOIN stepweave.runs ON parent = family.id
+    UNION ALL SELECT child.id FROM family, LATERAL (SELECT id FROM stepweave.runs WHERE parent = family.id OFFSET 0) AS child
 )
-SELECT id, flow, parent, ended_at, pins, subjects, conversations, labels
-FROM family JOIN stepweave.runs USING (id) ORDER BY id;
+SELECT runs.id, flow, parent, ended_at, pins, subjects, conversations, labels
+FROM family, LATERAL (SELECT * FROM stepweave.runs WHERE id = family.id OFFSET 0) AS runs ORDER BY runs.id;
 
 -- name: messages
 SELECT id, conversation, kind FROM stepweave.messages WHERE run = ANY(%(runs)s);

@@ -25,7 +25,7 @@ SELECT * FROM stepweave.notices WHERE run = %(run)s AND webhook IS NULL ORDER BY
 
 -- name: due
 -- Receivers take turns, so that the backlog of one hides no other's.
-SELECT notices.id FROM stepweave.notices JOIN stepweave.runs ON runs.id = run
+SELECT notices.id FROM stepweave.notices, LATERAL (SELECT owner FROM stepweave.runs WHERE id = run OFFSET 0) AS runs
 WHERE due_at <= %(before)s AND (webhook IS NOT NULL OR %(traces)s) AND (%(owner)s::bigint IS NULL OR owner = %(owner)s)
 ORDER BY row_number() OVER (PARTITION BY webhook ORDER BY due_at) LIMIT 1000;
 

@@ -7,7 +7,8 @@ DELETE FROM stepweave.outbox WHERE id = ANY(%(ids)s);
 
 -- name: unsent
 -- Rows younger than `age` are still in the hands of whoever committed them.
-SELECT outbox.id, run, effect, owner FROM stepweave.outbox JOIN stepweave.runs ON runs.id = outbox.run
+SELECT outbox.id, run, effect, owner
+FROM stepweave.outbox, LATERAL (SELECT owner FROM stepweave.runs WHERE id = outbox.run OFFSET 0) AS runs
 WHERE owner IS NOT DISTINCT FROM %(owner)s::bigint AND outbox.id > %(after)s
   AND outbox.created_at <= clock_timestamp() - make_interval(secs => %(age)s)
 ORDER BY outbox.id LIMIT %(limit)s;

@@ -39,18 +39,21 @@ ON CONFLICT (run, key) DO UPDATE SET place = claimed_calls.place RETURNING place
 -- A sub-flow that was tried again counts only as its last attempt.
 WITH RECURSIVE called AS NOT MATERIALIZED (
     SELECT id, status, parent, parent_path, parent_node FROM stepweave.runs AS one
-    WHERE NOT EXISTS (SELECT FROM stepweave.runs WHERE origin = one.origin AND origin <> id AND parent = one.parent AND id > one.id)
+    WHERE NOT EXISTS (
+        SELECT FROM (SELECT id, parent FROM stepweave.runs WHERE origin = one.origin AND origin <> id OFFSET 0) AS other
+        WHERE other.parent = one.parent AND other.id > one.id
+    )
 ), tree AS (
     SELECT id, status FROM called
     WHERE parent = %(run)s AND parent_path >= %(path)s AND parent_path < %(under)s || '~'
       AND (parent_path = %(path)s AND parent_node = %(node)s OR parent_path >= %(under)s)
-    UNION ALL SELECT called.id, called.status FROM tree JOIN called ON parent = tree.id
+    UNION ALL SELECT child.id, child.status FROM tree, LATERAL (SELECT * FROM called WHERE parent = tree.id OFFSET 0) AS child
 )
 SELECT EXISTS (
     SELECT FROM stepweave.journal
     WHERE run = %(run)s AND path >= %(under)s AND path < %(under)s || '~' AND (status = 'recovered' OR flawed)
 ) OR EXISTS (
     SELECT FROM tree WHERE status = 'failed' OR EXISTS (
-        SELECT FROM stepweave.journal WHERE run = tree.id AND (journal.status = 'recovered' OR flawed)
+        SELECT FROM stepweave.journal WHERE run = tree.id AND (journal.status = 'recovered' OR flawed) OFFSET 0
     )
 ) AS flawed;

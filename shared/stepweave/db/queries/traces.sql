@@ -4,7 +4,7 @@
 WITH RECURSIVE tree AS (
     SELECT id FROM stepweave.runs WHERE id = %(root)s
     UNION ALL
-    SELECT runs.id FROM stepweave.runs JOIN tree ON runs.parent = tree.id
+    SELECT child.id FROM tree, LATERAL (SELECT id FROM stepweave.runs WHERE parent = tree.id OFFSET 0) AS child
 )
 SELECT id FROM tree WHERE id >= %(first)s ORDER BY id;
 
@@ -17,7 +17,7 @@ FROM stepweave.runs WHERE id = %(run)s;
 SELECT path, node, status, routes, error, started_at, ended_at,
        left(input, %(most)s) AS input, left(output, %(most)s) AS output
 FROM stepweave.journal WHERE run = %(run)s AND (path, node) > (%(path)s, %(node)s) AND status <> 'not_taken'
-ORDER BY path, node LIMIT %(limit)s;
+ORDER BY path, node LIMIT (SELECT %(limit)s::integer);
 
 -- name: events
 -- Those of a range of paths, or of the run itself, that say more than a span's own times and status.
@@ -32,7 +32,7 @@ WITH page AS (
     SELECT path, min(coalesce(started_at, ended_at)) AS started_at, max(ended_at) AS ended_at,
            bool_or(status = 'failed') AS failed, substring(path FROM '^(.*)/') AS above, max(scope) AS loop
     FROM stepweave.journal WHERE run = %(run)s AND path > %(path)s AND right(node, 6) <> '__item'
-    GROUP BY path ORDER BY path LIMIT %(limit)s
+    GROUP BY path ORDER BY path LIMIT (SELECT %(limit)s::integer)
 )
 SELECT page.*, (
     SELECT ended_at FROM stepweave.journal WHERE run = %(run)s AND path = coalesce(above, '') AND node = loop
@@ -55,4 +55,4 @@ SELECT id, thread, number, path, node, kind, name, input_tokens, output_tokens, 
         WHERE %(content)s AND step.number = 0 AND run = step.run AND path = step.path COLLATE "C"
           AND node = step.node COLLATE "C" AND octet_length(coalesce(handler_input, input)) <= %(bytes)s) AS task
 FROM stepweave.agent_steps AS step WHERE run = %(run)s AND id > %(after)s AND attempt > 0 AND kind <> 'correction'
-ORDER BY id LIMIT %(limit)s;
+ORDER BY id LIMIT (SELECT %(limit)s::integer);

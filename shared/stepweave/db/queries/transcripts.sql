@@ -47,9 +47,10 @@ ORDER BY number DESC;
 WITH RECURSIVE tree AS (
     SELECT id FROM stepweave.runs WHERE id = %(run)s
     UNION ALL
-    SELECT runs.id FROM stepweave.runs JOIN tree ON runs.parent = tree.id
+    SELECT child.id FROM tree, LATERAL (SELECT id FROM stepweave.runs WHERE parent = tree.id OFFSET 0) AS child
 )
-SELECT messages.id, number, run, content, at FROM stepweave.messages JOIN tree ON run = tree.id
+SELECT messages.id, number, run, content, at
+FROM tree, LATERAL (SELECT * FROM stepweave.messages WHERE run = tree.id OFFSET 0) AS messages
 WHERE kind = 'send' AND status = 'sent' AND number > %(after)s AND (NOT %(inbox)s OR conversation IS NULL)
 ORDER BY number LIMIT %(limit)s;
 

@@ -1,3 +1,7 @@
+-- Statistics lag behind a loop, so the planner may take 10,000 rows for five. Two habits keep a plan from trusting them.
+-- A LIMIT is read through a SELECT, so that an index is walked in order, and the rest is not fetched and sorted.
+-- A join is a LATERAL with OFFSET 0, so that each row is looked up by its key.
+
 -- name: run
 -- The run and its top-level entries, from one snapshot. An output is left out if it is over `most` bytes, or if it
 -- would take the outputs, smallest first, past `budget`.
@@ -57,7 +61,7 @@ ORDER BY id DESC;
 
 -- name: events
 SELECT id, at, type, path, node, data FROM stepweave.events
-WHERE run = %(run)s AND id > %(after)s ORDER BY id LIMIT %(limit)s;
+WHERE run = %(run)s AND id > %(after)s ORDER BY id LIMIT (SELECT %(limit)s::integer);
 
 -- name: iterations
 -- A page of a loop's items with their entries. Values are left out as in `run`.
@@ -73,6 +77,7 @@ WITH page AS (
             FROM stepweave.journal WHERE journal.run = items.run AND path = loop || ':' || index
         ) AS status
         FROM stepweave.items WHERE run = %(run)s AND loop = %(loop)s AND index > %(after)s
+          AND index <= CASE WHEN %(status)s::text IS NULL THEN %(after)s::bigint + %(limit)s ELSE 2147483647 END
     ) AS every WHERE %(status)s::text IS NULL OR status = %(status)s ORDER BY index LIMIT %(limit)s
 ), entries AS (
     SELECT index, node, entry.status, park, routes, release, started_at, ended_at, error,
@@ -80,7 +85,7 @@ WITH page AS (
                  AND sum(octet_length(output)) OVER (ORDER BY index, node) <= %(budget)s THEN output END AS output
     FROM page, LATERAL (SELECT * FROM stepweave.journal WHERE run = %(run)s AND path = page.path OFFSET 0) AS entry
 )
-SELECT index, label, state, status, lane, path,
-       CASE WHEN octet_length(value) <= %(most)s THEN value END AS value,
-       (SELECT json_agg(entries) FROM entries WHERE entries.index = page.index) AS entries
-FROM page ORDER BY index;
+-- A full join is always hashed or merged. Any other could pass over all the entries for each item.
+SELECT index, label, state, status, lane, path, CASE WHEN octet_length(value) <= %(most)s THEN value END AS value, entries
+FROM page FULL JOIN (SELECT index, json_agg(entries) AS entries FROM entries GROUP BY index) AS grouped USING (index)
+ORDER BY index;
