@@ -1,12 +1,13 @@
 """What ten times the nodes, items, input and stored runs cost, and 10,000 parked runs: `uv run -m benchmarks.growth`.
 
-Each side of a comparison is a process with a database of its own, and the two take turns. Time is the median of the
-rounds. Memory is the most that Python had allocated during a round, beyond what it held before: the median of three
-further rounds.
+Each side of a comparison is a process with a database of its own, which is never analysed, and the two take turns.
+Time is the median of the rounds. Memory is the most that Python had allocated during a round, beyond what it held
+before: the median of three further rounds.
 """
 
 import argparse
 import gc
+import itertools
 import multiprocessing
 import os
 import subprocess
@@ -22,9 +23,9 @@ from multiprocessing.connection import Connection
 from statistics import median
 from typing import Any, TypeAlias
 
-from benchmarks import checking, workloads
+from benchmarks import checking, states, workloads
 from stepweave import Engine, local, tool
-from stepweave.runs.lists import list_runs
+from stepweave.runs.lists import list_iterations, list_runs
 
 PARKED = 10_000
 _SETTLE_SECONDS = 3
@@ -90,12 +91,56 @@ def stored_runs(engine: Engine, size: int) -> Work:
     return lambda: (run(), engine.get(oldest), listed(flow="chain_5"), listed(status="failed"))
 
 
+def iterations_page(engine: Engine, size: int) -> Work:
+    """The first page after a map, and a page by a status that no item has."""
+    engine.upload(workloads.fan())
+    listed = partial(list_iterations, engine.services, engine.run("fan", {"n": size}).id, "s0")
+    return lambda: (listed(), listed(status="failed"))
+
+
+def last_result(engine: Engine, size: int) -> Work:
+    """Each item reads the result before it, which has 1 KB."""
+    loop = {"type": "loop", "input": "[range(.flow_graph_kwargs.n)]", "collect": "last.n"}
+    body = {"type": "transform", "expr": '{n: (.iterate.prior_outputs[-1].n + 1), text: ("x" * 1000)}'}
+    flow = workloads.line("last_result", [loop, body])
+    flow["edges"][0]["route"] = "body"
+    return running(engine, flow, {"n": size}, size)
+
+
+def _rows(size: int) -> list[dict[str, Any]]:
+    """Returns rows of 100 bytes."""
+    return [{"id": f"{n:08}", "n": 1, "text": "x" * 66} for n in range(size)]
+
+
+def row_of_list(read: str, engine: Engine, size: int) -> Work:
+    """A map with an item for each row of its input."""
+    flow = workloads.fan()
+    flow["nodes"][0]["expr"] = f"{{n: (.iterate.item * .flow_graph_kwargs.{read})}}"
+    return running(engine, flow, {"n": size, "one": 1, "rows": _rows(size)}, size * (size + 1) // 2)
+
+
+def keyed_write(engine: Engine, size: int) -> Work:
+    row = {"type": "object", "properties": {"id": {"type": "string"}, "n": {"type": "integer"}}, "required": ["id"]}
+    schema = {"type": "object", "properties": {"rows": {"type": "array", "items": row}}}
+    engine.states.declare("s", states.DECLARATION | {"schema": schema})
+    engine.states.put("s", states.subject(0), {"rows": _rows(size)})
+    op, numbers = {"op": "merge_by_key", "path": ["rows"], "key_field": "id"}, itertools.count()
+    return lambda: engine.states.apply(
+        "s", states.subject(0), [op | {"value": [{"id": "00000007", "n": next(numbers)}]}]
+    )
+
+
 CASES: dict[str, tuple[Setup, int, int]] = {
     **{f"nodes: {shape}": (partial(nodes, shape), 50, 9) for shape in checking.SHAPES},
     "items: map": (map_items, 1_000, 5),
     "items: loop": (loop_items, 200, 5),
     "input bytes": (input_bytes, 400_000, 9),
     "stored runs": (stored_runs, 1_000, 101),
+    "iterations": (iterations_page, 1_000, 21),
+    "read: last": (last_result, 200, 3),
+    "read: row": (partial(row_of_list, "rows[.iterate.item].n"), 1_000, 3),
+    "read: scalar": (partial(row_of_list, "one"), 1_000, 3),
+    "keyed write": (keyed_write, 1_000, 41),
 }
 """Each with its smaller size, and its number of rounds."""
 
@@ -140,6 +185,9 @@ def short_chain(engine: Engine, size: int) -> Work:
 def _serve(pipe: Connection) -> None:
     os.environ.pop("STEPWEAVE_DATABASE_URL", None)
     with tempfile.TemporaryDirectory() as folder, local(tools=[workloads.step, count], data=folder) as engine:
+        with engine.services.db.connect() as connection:
+            connection.execute("ALTER SYSTEM SET autovacuum = off")
+            connection.execute("SELECT pg_reload_conf()")
         bench = Bench(engine)
         while request := pipe.recv():
             pipe.send(request[0](bench, *request[1:]))
@@ -194,8 +242,8 @@ def parked() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("only", nargs="?", default="", help="the start of a comparison's name, such as `items`")
-    only = parser.parse_args().only
+    parser.add_argument("only", nargs="*", default=[""], help="the starts of comparisons' names, such as `items`")
+    only = tuple(parser.parse_args().only)
     for name in CASES:
         if name.startswith(only):
             compare(name)
