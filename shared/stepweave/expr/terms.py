@@ -31,7 +31,8 @@ def value_of(term: Term, data: Json, variables: Mapping[str, Json]) -> Json:
 
 
 def _applied(operation: str, operands: list[Json]) -> Json:
-    match operation, *operands:
+    step: Json = (operation, *operands)
+    match step:
         case ("[]",):
             return []
         case "then", *_, last:
