@@ -125,8 +125,9 @@ def _work(node: Node, token: str) -> Object:
 
 
 def _sub_flow(node: Node, token: str) -> Object:
+    """A first node's token is the run's whole input. Its `sender` stays behind, or it would part the sessions."""
     assert node.callee
-    return {"tool": node.callee.name, "expr": f"{token} + {{group: .flow_graph_kwargs.group}}"}
+    return {"tool": node.callee.name, "expr": f"({token} | {{at, v, saw}}) + {{group: .flow_graph_kwargs.group}}"}
 
 
 def _items(node: Node, token: str) -> Object:
