@@ -67,13 +67,15 @@ def swap_turns() -> None:
 
     def rows(original: Callable[..., list[Any]], db: Database, name: str, /, **values: Any) -> list[Any]:
         found = original(db, name, **values)
-        if name != "conversations.queued" or values["conversation"] in swapped:
+        if name != "conversations.queued":
             return found
         if found[1:]:
-            swapped.add(values["conversation"])
-        return found[1:]
+            seconds.setdefault(values["conversation"], found[1].id)
+        second = seconds.get(values["conversation"])
+        return found[1:] if second is None or any(row.id == second for row in found) else found
 
-    swapped: set[str] = set()
+    seconds: dict[str, str] = {}
+    """By conversation, the turn that goes first. A failed commit leaves it in the queue."""
     around(Database, "all", rows)
 
 
