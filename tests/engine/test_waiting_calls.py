@@ -45,6 +45,35 @@ def test_an_abort_ends_a_model_call(engine, models, held):
 
 
 @locally
+def test_an_abort_ends_a_call_that_an_item_began_as_its_run_was_being_stopped(engine, models, held, monkeypatch):
+    backend, stops = engine.services.backend, []
+    run = engine.launch(flow([agent_map("m", held[0], "[1]")]))
+    eventually(lambda: models.seen(held[0]) and backend.interpreter.calls_under_way)
+    with monkeypatch.context() as patch:
+        patch.setattr(backend, "stop", lambda *stop: stops.append(stop))
+        engine.abort(run)
+    [item] = {stop for stop in stops if stop[1] != run}
+    backend.stop(*item)
+    eventually(lambda: not backend.interpreter.calls_under_way, "the call to end", PATIENCE / 2)
+    backend.stop(item[0], run)
+
+
+@locally
+def test_an_agent_starts_no_further_call_once_the_runner_is_stopping(engine, models, probe, monkeypatch):
+    backend = engine.services.backend
+    probe.first.block()
+    model = models.script([Call("probe", {"label": probe.label(name)}) for name in ("first", "second")], "done")
+    run = engine.launch(flow([agent("a", model, tools=["probe"])]))
+    eventually(lambda: probe.first.calls)
+    backend.interpreter.stop(run)
+    monkeypatch.setattr(backend, "closing", True)
+    probe.first.release()
+    assert backend.interpreter.scheduler.drain(PATIENCE)
+    assert probe.counts("first second") == {"first": 1, "second": 0}
+    engine.abort(run)
+
+
+@locally
 def test_http_calls_wait_without_threads_and_an_abort_closes_them(engine, monkeypatch):
     monkeypatch.setenv("STEPWEAVE_HTTP_ALLOW", "127.0.0.1")
     with socket.create_server(("127.0.0.1", 0)) as server, ExitStack() as stack:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from stepweave import Unavailable
 from stepweave.compiler import fusion
 from stepweave.compiler.cursor import Broken
 from stepweave.runner import interpreter
@@ -53,3 +54,22 @@ def test_the_run_fails_without_its_handler_if_that_dies_too(engine):
     control.execution_died(engine.services, run, "unknown", "Second.", execution=closing.last_execution(run))
     assert (engine.get(run).status, engine.get(run).error.handled) == ("failed", None)
     assert [event.type for event in lists.list_events(engine.services, run).items].count("ask_withdrawn") == 2
+
+
+def test_a_run_goes_on_if_its_death_could_not_be_recorded(local_engine, probe, monkeypatch):
+    """A disk that stays full outlasts a task's retries, and also refuses the report of that."""
+    full = [True]
+
+    def refuse(*_):
+        full.clear()
+        raise Unavailable("The disk is full.")
+
+    def deliver(_, invoke):
+        if full:
+            raise Unavailable("The disk is full.")
+        return invoke()
+
+    monkeypatch.setattr(interpreter, "_pause", lambda *_: 0)
+    monkeypatch.setattr(control, "execution_stopped", refuse)
+    local_engine.deliveries.tamper = deliver
+    assert (local_engine.succeeded(flow([probe.node("a", "1")])).result, len(probe.a.calls), full) == (1, 1, [])

@@ -5,6 +5,7 @@ from queue import SimpleQueue
 
 import pytest
 
+from stepweave.calls import Call, Suspended
 from stepweave.compiler.asl import TOKEN_RESOURCE
 from stepweave.runner.interpreter import PAYLOAD_BYTES, Interpreter
 from support.driver import eventually
@@ -151,3 +152,28 @@ def test_parked_executions_hold_no_thread(machine):
     for number, token in enumerate(tokens):
         machine.interpreter.send_task_success(token, number)
     assert sorted(machine.end() for _ in range(1000)) == list(range(1000))
+
+
+def suspend(resume, call=None, seconds=0):
+    suspended = Suspended(call, seconds)
+    suspended.resume = resume
+    raise suspended
+
+
+def test_the_grace_covers_a_result_that_waits_for_its_commit(machine):
+    committed = []
+    machine.start({"work": task("work", End=True)}, work=lambda _: suspend(lambda: committed.append(1), seconds=0.3))
+    assert machine.interpreter.scheduler.drain(PATIENCE)
+    machine.interpreter.close(PATIENCE)
+    assert committed == [1]
+
+
+def test_an_abort_withdraws_queued_calls_before_running_ones_make_room(machine):
+    running, queued, withdrawn = Call(), Call(), []
+    running.set_running_or_notify_cancel()
+    running.on_abort = lambda: (withdrawn.append(queued.cancelled()), running.set_result(None))
+    for name, call in {"run-1": running, "run-2": queued}.items():
+        machine.start({"work": task("work", End=True)}, name=name, work=lambda _, call=call: suspend(dict, call))
+        assert machine.interpreter.scheduler.drain(PATIENCE)
+    machine.interpreter.abort_calls("run")
+    assert withdrawn == [True]

@@ -96,3 +96,17 @@ def test_a_run_started_while_the_runner_reconnects_is_not_dropped(new_database, 
         eventually(reconnected.is_set)
         probe.a.release()
         assert engine.wait(started[0], timeout=20).result == 1
+
+
+def test_runs_stop_before_the_runner_waits_for_its_turns(new_database, runner, probe, monkeypatch):
+    left = []
+    with runner(new_database()) as engine:
+        backend, close = engine.services.backend, engine.services.backend.queue.close
+        engine.until(engine.launch(asks_then_calls(probe)), "waiting")
+
+        def wait_for_turns(seconds):
+            left.append(backend.interpreter.executions())
+            close(seconds)
+
+        monkeypatch.setattr(backend.queue, "close", wait_for_turns)
+    assert left == [set()]

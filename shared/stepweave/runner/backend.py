@@ -2,6 +2,7 @@
 
 import secrets
 import threading
+from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -12,7 +13,7 @@ from stepweave.calls import Suspended
 from stepweave.compiler.asl import State
 from stepweave.compiler.cursor import RUN_FAILED, Event, Timer
 from stepweave.db.database import Database
-from stepweave.errors import NotFound
+from stepweave.errors import NotFound, Unavailable
 from stepweave.jsonio import Json
 from stepweave.memo import MISSING, Memo
 from stepweave.nodes.dispatch import handle
@@ -42,6 +43,8 @@ class LocalBackend:
         self.owner: int | None = secrets.randbits(63)
         self.closing = False
         self.receipts: list[str] | None = None
+        self.interrupted: deque[str] = deque()
+        """Runs that have lost an execution while Postgres could not record that. The keeper resumes them."""
         self.services = Services(db, self, tools, settings=settings or Settings())
         self.interpreter = Interpreter(
             lambda _, event: _logged_as(event["cursor"]["run"], partial(handler, self.services, event)),
@@ -80,7 +83,7 @@ class LocalBackend:
 
     def stop(self, machine: str, execution: str) -> None:
         self.interpreter.stop(execution)
-        if self.interpreter.calls_under_way and "-" not in execution and self._is_aborted(execution):
+        if self.interpreter.calls_of(execution) and self._is_aborted(execution):
             self.interpreter.abort_calls(execution)
 
     def enqueue(self, conversation: str, delay: float = 0) -> None:
@@ -134,7 +137,10 @@ class LocalBackend:
 
     def _died(self, execution: str, error: StatesError) -> None:
         if error.name != RUN_FAILED:
-            control.execution_stopped(self.services, execution, error.name, error.cause)
+            try:
+                control.execution_stopped(self.services, execution, error.name, error.cause)
+            except Unavailable:
+                self.interrupted.append(execution.partition("-")[0])
 
 
 def _logged_as(run: str, work: Callable[[], Json]) -> Json:

@@ -114,10 +114,14 @@ class Interpreter:
 
     def abort_calls(self, prefix: str) -> None:
         """Ends the calls under way of the executions whose names start with `prefix`, even if those are over."""
-        with self._lock:
-            calls = [call for name, own in self._calls.items() if name.startswith(prefix) for call in own]
-        for call in calls:
+        # Queued calls go first, or they would start in the room that the others leave.
+        for call in [call for call in self.calls_of(prefix) if not call.cancel()]:
             call.abort()
+
+    def calls_of(self, prefix: str) -> list[Call[Any]]:
+        """Gives the calls under way of the executions whose names start with `prefix`."""
+        with self._lock:
+            return [call for name, own in self._calls.items() if name.startswith(prefix) for call in own]
 
     def executions(self) -> set[str]:
         """The names of those under way."""
@@ -137,11 +141,17 @@ class Interpreter:
     def crowded(self) -> bool:
         return self.scheduler.crowded
 
-    def close(self, grace_seconds: float) -> None:
-        """Calls under way get `grace_seconds` to finish and be recorded."""
-        self._closed, until = True, time.monotonic() + grace_seconds
+    def stop_all(self) -> None:
+        """Stops every execution, and lets no other start."""
+        with self._lock:
+            self._closed = True
         for name in self.executions():
             self.stop(name)
+
+    def close(self, grace_seconds: float) -> None:
+        """Calls under way get `grace_seconds` to finish and be recorded."""
+        until = time.monotonic() + grace_seconds
+        self.stop_all()
         while (left := until - time.monotonic()) > 0 and (self._calls or not self.scheduler.drain(left) or self._calls):
             time.sleep(0.02)
         self._timers.close()
@@ -161,21 +171,24 @@ class Interpreter:
 
     def _suspend(self, strand: _Strand, call: Call[Any] | None, seconds: float, resume: Callable[[], Json]) -> None:
         """The task is resumed even if its strand has died meanwhile, as a Lambda runs on, to keep a late result."""
-        name = strand.execution.name
+        name, finished = strand.execution.name, call is None
 
-        def go_on(_: object = None) -> None:
+        def go_on(call: Any) -> None:
             self.scheduler.submit(strand.execution.share, lambda: self._run(*self._task(strand, resume)))
             with self._lock:
-                if call and self._calls[name].pop(call) and not self._calls[name]:
+                del self._calls[name][call]
+                if not self._calls[name]:
                     del self._calls[name]
 
         if call is None:
-            self._timers.after(seconds, go_on)
-            return
+            # A call whose result waits for its commit is still under way, so a stop gives it the grace.
+            call = Call()
+            call.set_running_or_notify_cancel()
+            self._timers.after(seconds, partial(call.set_result, None))
         with self._lock:
             self._calls.setdefault(name, {})[call] = strand
         call.add_done_callback(go_on)
-        if not strand.alive and not call.cancel() and self.is_aborted(name):
+        if not finished and not strand.alive and not call.cancel() and self.is_aborted(name):
             call.abort()
 
     def _withdraw_calls(self, execution: _Execution) -> None:

@@ -55,6 +55,7 @@ class Keeper:
             return
         self._closing.set()
         backend, until = self._backend, time.monotonic() + grace_seconds
+        backend.interpreter.stop_all()  # Or runs would go on for as long as a slow turn takes to finish.
         backend.closing = True
         for finish in (self._thread.join, backend.queue.close, backend.interpreter.close, backend.notices.close):
             finish(max(until - time.monotonic(), _LEAST_GRACE_SECONDS))
@@ -85,6 +86,11 @@ class Keeper:
         if self._adopt:
             for row in db.all("runners.dead", **self._me):
                 self._take_over(db, row.id)
+        if interrupted := self._backend.interrupted:
+            count = len(interrupted)  # Runs that are added meanwhile may be newer than the list of those owned.
+            mine = {row.id: row.machine for row in db.all("runners.owned", **self._me)}
+            runs = {interrupted.popleft() for _ in range(count)}
+            self._unstarted |= {run: mine[run] for run in runs & mine.keys()}
         if self._unstarted:
             self._replay()
         outbox.confirm_receipts(self._services)

@@ -71,7 +71,7 @@ class _Conversation:
                 continue
             if not self.visit.calls:
                 self.started = self.clock()
-                if self.started > self.until:
+                if self.started > self.until or self.visit.services.backend.closing:
                     raise Parked  # Nothing is awaited, so the wait ends at once, in a new invocation.
             if call:
                 self._call_tool(call)
