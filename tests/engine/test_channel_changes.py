@@ -6,7 +6,9 @@ from support.flows import flow, transform
 def test_retried_turns_go_one_at_a_time(door, probe):
     probe.a.block().release("fine", "second")
     document = flow([probe.node("a", ".flow_graph_kwargs.message")])
-    path = door.channel(document=document, payload_expr='if .message != "fine" then error("no") end')
+    path = door.channel(
+        document=document, payload_expr='if .message != "fine" then error("no") end', failure_message=None
+    )
     *dead, _ = [door.say(path, text) for text in ("first", "second", "fine")]
     assert door.replies(path) == ["fine"]
     door.ok("PUT", path, {"provider": "api", "route": {"flow": door.ok("GET", path)["route"]["flow"]}})

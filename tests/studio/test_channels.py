@@ -124,7 +124,7 @@ def test_a_conversation_is_followed_taken_over_and_handed_back(page, served, acc
     expect(hello.get_by_role("link", name="Open run")).to_have_attribute("href", f"/studio/runs/{run}")
     expect(log).not_to_contain_text("Note 0.")
     button(page, "Show earlier messages").click()
-    expect(messages).to_have_count(54)
+    expect(messages).to_have_count(55)  # 52 notes, the greeting, the failure message and the ask.
     expect(messages.first).to_contain_text("Note 0.")
     expect(messages.first).not_to_be_in_viewport()
 

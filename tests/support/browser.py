@@ -30,7 +30,9 @@ class Served:
 @pytest.fixture(scope="session")
 def _server(_local):
     app = create_app(_local.services, lambda: KEY, lambda: server.should_exit)
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="off", ws="none"))
+    server = uvicorn.Server(
+        uvicorn.Config(app, log_config=None, lifespan="off", ws="none", timeout_graceful_shutdown=5)
+    )
     with socket.create_server(("127.0.0.1", 0)) as listener:
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()

@@ -28,10 +28,10 @@ class Wire:
         self.name = self.path.rpartition("/")[2]
         return self
 
-    def render(self, message, *_):
+    def render(self, url, message):
         parts = [message.text, *(one["url"] for one in message.media)]
         bodies = (json.dumps({"to": message.address, "text": part}) for part in parts)
-        return [Post(self.server.url, {"Content-Type": "application/json"}, body) for body in bodies]
+        return [Post(url, {"Content-Type": "application/json"}, body) for body in bodies]
 
     def accepted(self, answer, post):
         body = json.loads(post.body)
@@ -78,6 +78,10 @@ class Wire:
 @pytest.fixture
 def wire(door, stand_in, monkeypatch):
     scripted = Wire(door, stand_in)
-    for name in ("render", "accepted", "receive"):
+    # Each channel posts to its own address, so an earlier test's late message does not reach this one's server.
+    monkeypatch.setattr(
+        StandardWebhooks, "render", lambda settings, message, *_: scripted.render(settings.url, message)
+    )
+    for name in ("accepted", "receive"):
         monkeypatch.setattr(StandardWebhooks, name, getattr(scripted, name))
     return scripted
