@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 
@@ -145,7 +146,8 @@ def test_a_slow_expression_that_had_to_queue_starts_again_with_its_whole_time(ch
         with lane.joined("another"):
             slow = threads.submit(evaluate, "reduce range(1000000) as $n (0; . + 1)", None)
             until(lambda: children and children[0]._process.returncode is not None)
-            monkeypatch.setattr(time, "monotonic", lambda now=time.monotonic: now() + 3600)
+            # For that module alone: an event loop on another thread would set its next timer an hour late.
+            monkeypatch.setattr("stepweave.expr.child.time", SimpleNamespace(monotonic=lambda: time.monotonic() + 3600))
         assert (slow.result(), [child.lowered for child in children]) == (1_000_000, [False, True])
 
 
