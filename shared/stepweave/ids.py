@@ -19,3 +19,8 @@ def derived_id(*parts: str) -> str:
 
 def is_id(text: str) -> bool:
     return bool(_ID.fullmatch(text))
+
+
+def run_of(execution: str) -> str:
+    """An execution is named after its run, with a suffix unless it is the run's own."""
+    return execution.partition("-")[0]

@@ -7,6 +7,7 @@ from aws_lambda_powertools.utilities.data_classes import EventBridgeEvent
 
 from stepweave.aws import relay, scheduler
 from stepweave.aws.runtime import Runtime, logger
+from stepweave.ids import run_of
 from stepweave.runs import control, retention
 from stepweave.schedules import store as schedules
 from stepweave.schedules import ticks
@@ -46,7 +47,7 @@ def _settle(runtime: Runtime, execution: dict[str, Any]) -> None:
     name, status = execution["name"], execution["status"]
     if status not in _DEAD:
         return
-    with logger.append_context_keys(run=name.partition("-")[0]):
+    with logger.append_context_keys(run=run_of(name)):
         if status != "ABORTED":
             runtime.count("FailedExecutions")
         error = execution.get("error") if status == "FAILED" else None

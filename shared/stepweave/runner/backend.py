@@ -14,6 +14,7 @@ from stepweave.compiler.asl import State
 from stepweave.compiler.cursor import RUN_FAILED, Event, Timer
 from stepweave.db.database import Database
 from stepweave.errors import NotFound, Unavailable
+from stepweave.ids import run_of
 from stepweave.jsonio import Json
 from stepweave.memo import MISSING, Memo
 from stepweave.nodes.dispatch import handle
@@ -75,7 +76,7 @@ class LocalBackend:
             text = self.services.db.one("flows.definition", machine=machine).definition
             self._definitions.put(machine, definition := jsonio.loads(text), len(text))
         with suppress(NotFound):  # The run has been deleted.
-            run = facts.run_facts(self.services, execution.partition("-")[0])
+            run = facts.run_facts(self.services, run_of(execution))
             self.interpreter.start(execution, definition, input, facts.share(self.services, run))
 
     def wake(self, token: str, timer: Timer) -> None:
@@ -132,7 +133,7 @@ class LocalBackend:
                     del self._watchers[run]
 
     def _is_aborted(self, execution: str) -> bool:
-        row = self.services.db.one("views.status", run=execution.partition("-")[0])
+        row = self.services.db.one("views.status", run=run_of(execution))
         return not row or row.status == "aborted"
 
     def _died(self, execution: str, error: StatesError) -> None:
@@ -140,7 +141,7 @@ class LocalBackend:
             try:
                 control.execution_stopped(self.services, execution, error.name, error.cause)
             except Unavailable:
-                self.interrupted.append(execution.partition("-")[0])
+                self.interrupted.append(run_of(execution))
 
 
 def _logged_as(run: str, work: Callable[[], Json]) -> Json:

@@ -16,6 +16,7 @@ from stepweave.compiler import cursor
 from stepweave.db.database import Connection
 from stepweave.db.session import Session
 from stepweave.errors import Unavailable
+from stepweave.ids import run_of
 from stepweave.runner.backend import LocalBackend
 from stepweave.runs import closing, control, facts, lanes, outbox
 from stepweave.runs.place import loop_at
@@ -113,7 +114,7 @@ class Keeper:
             executions = self._backend.interpreter.executions()
             mine = {row.id: row.machine for row in db.all("runners.owned", **self._me)}
             for execution in executions:
-                if execution.partition("-")[0] not in mine:
+                if run_of(execution) not in mine:
                     self._backend.interpreter.stop(execution)
             self._unstarted = mine
         self._presence = connection

@@ -6,6 +6,7 @@ from dataclasses import replace
 from stepweave.errors import Conflict, Kind, NotFound
 from stepweave.flow import barrier
 from stepweave.flow.graph import TOP
+from stepweave.ids import run_of
 from stepweave.runs import closing, parks
 from stepweave.runs.change import changing
 from stepweave.runs.failure import Failure
@@ -46,7 +47,7 @@ def execution_died(services: Services, run: str, kind: Kind, message: str, *, ex
 
 def execution_stopped(services: Services, execution: str, error: str, cause: str) -> None:
     """Settles the run of an execution that did not succeed. One that was no longer needed changes nothing."""
-    run = execution.partition("-")[0]
+    run = run_of(execution)
     limited = any(word in f"{error} {cause}".lower() for word in ("limit", "timed_out", "maximum number of history"))
     message = f"An execution of the run stopped on {error}. {cause[:500]}".strip()
     with suppress(NotFound), changing(services, run) as commit:
